@@ -1,0 +1,6 @@
+package wire
+
+import "syscall"
+
+// tryWrite writes nothing: anonymous pipes have no write that does not wait.
+func tryWrite(syscall.RawConn, string) int { return 0 }
