@@ -112,12 +112,8 @@ func (s Store) Load(k Key) *Entry {
 		return &f.Entry
 	}
 	var best *Entry
-	siblings, _ := os.ReadDir(string(s)) // no folder is a miss
-	for _, sibling := range siblings {
-		if !strings.HasPrefix(sibling.Name(), k.Recipe+"-") {
-			continue
-		}
-		switch f := read(filepath.Join(string(s), sibling.Name())); {
+	for _, path := range s.siblings(k) {
+		switch f := read(path); {
 		case f == nil:
 		case f.Key.Program == k.Program && f.Key.Build != k.Build: // the program was updated
 		case f.Key.Credentials == k.Credentials:
@@ -127,6 +123,25 @@ func (s Store) Load(k Key) *Entry {
 		}
 	}
 	return best
+}
+
+// Forget deletes the entry for k and all that could stand in for it.
+func (s Store) Forget(k Key) error {
+	var errs []error
+	for _, path := range s.siblings(k) {
+		errs = append(errs, os.Remove(path))
+	}
+	return errors.Join(errs...)
+}
+
+func (s Store) siblings(k Key) (paths []string) {
+	files, _ := os.ReadDir(string(s)) // no folder, no entries
+	for _, f := range files {
+		if strings.HasPrefix(f.Name(), k.Recipe+"-") {
+			paths = append(paths, filepath.Join(string(s), f.Name()))
+		}
+	}
+	return paths
 }
 
 // withoutResources drops a resource list that could show another account's data.
