@@ -107,6 +107,9 @@ func (tr *Tree) Stdin() io.Writer { return tr.stdin }
 // Stdout returns the root's standard output. Stop closes it.
 func (tr *Tree) Stdout() io.Reader { return tr.stdout }
 
+// CloseStdout ends reads of Stdout, even if a descendant still holds the pipe.
+func (tr *Tree) CloseStdout() { closeAll(tr.stdout) }
+
 // Stderr returns the tree's standard error, for the caller to drain and close.
 // It outlives Stop, since a spared process would die of a broken pipe.
 func (tr *Tree) Stderr() io.ReadCloser { return tr.stderr }
@@ -139,7 +142,7 @@ func (tr *Tree) Stop() {
 		}
 		tr.tracker.remove(tr)
 		tr.group.close()
-		closeAll(tr.stdout)
+		tr.CloseStdout()
 	})
 }
 

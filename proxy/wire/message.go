@@ -80,6 +80,19 @@ func Parse(text string) (Message, error) {
 	return m, nil
 }
 
+// Skim is Parse for a relay that needs only the id and the method. It does not
+// read the payload of a long line, nor report what is wrong with a line.
+func Skim(text string) Message {
+	if len(text) > chunkSize {
+		if m := envelopeOf(text[:edgeSize], text[len(text)-edgeSize:]); m.ID.Exists() {
+			m.Text = text
+			return m
+		}
+	}
+	m, _ := Parse(text)
+	return m
+}
+
 // IsRequest reports whether m expects an answer.
 func (m Message) IsRequest() bool { return m.Method != "" && m.ID.Exists() }
 

@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"io"
 	"strings"
+
+	"mcpnap/proxy/garbage"
 )
 
 // MaxMessage is the size of the longest line that is relayed.
@@ -29,6 +31,8 @@ type Reader struct {
 	idle   []byte
 	unread []byte // read from in, and not yet returned
 	err    error  // returned once unread is empty
+
+	unfinished bool
 }
 
 // NewReader returns a Reader of r.
@@ -45,6 +49,9 @@ func (r *Reader) Line() (string, error) {
 	}
 }
 
+// Unfinished reports whether the last line was ended by the end of the stream.
+func (r *Reader) Unfinished() bool { return r.unfinished }
+
 func (r *Reader) next() (string, error) {
 	var long longLine
 	for {
@@ -59,6 +66,7 @@ func (r *Reader) next() (string, error) {
 			if r.unread = nil; long.size+len(last) == 0 {
 				return "", r.err
 			}
+			r.unfinished = true
 			return long.finish(last)
 		}
 		r.fill(&long)
@@ -74,6 +82,7 @@ func (r *Reader) fill(long *longLine) {
 	var n int
 	n, r.err = r.in.Read(buf)
 	r.unread = buf[:n]
+	garbage.Add(n)
 }
 
 // A longLine gathers a line that takes several reads. Reads go straight into

@@ -1,0 +1,31 @@
+//go:build unix
+
+package bridge
+
+import (
+	"io"
+	"os"
+	"os/exec"
+	"syscall"
+)
+
+// standardStreams hands the client's pipes to the runtime's poller, so that one
+// thread serves both directions. A terminal is shared with a shell, and stays as it is.
+func standardStreams() (io.Reader, io.Writer) { return polled(os.Stdin), polled(os.Stdout) }
+
+func polled(f *os.File) *os.File {
+	info, err := f.Stat()
+	if fd := f.Fd(); err == nil && info.Mode()&(os.ModeNamedPipe|os.ModeSocket) != 0 && syscall.SetNonblock(int(fd), true) == nil {
+		return os.NewFile(fd, f.Name())
+	}
+	return f
+}
+
+// runDirectly becomes the server, and returns only if it cannot.
+func runDirectly(argv []string) (status int, err error) {
+	path, err := exec.LookPath(argv[0])
+	if err == nil {
+		err = syscall.Exec(path, argv, os.Environ())
+	}
+	return 127, err
+}

@@ -1,0 +1,41 @@
+// Package garbage returns memory to the OS once a burst of work is over.
+//
+// Left alone, the runtime would keep the pages of a 20 MB message for minutes,
+// and a bridge would fill 4 MB before its first collection. Users leave these
+// programs running in order to have that memory.
+package garbage
+
+import (
+	"runtime/debug"
+	"sync/atomic"
+	"time"
+)
+
+const (
+	worthCollecting = 256 << 10
+	lull            = 2 * time.Second
+)
+
+var (
+	pending   atomic.Int64
+	releasing atomic.Bool
+	enabled   atomic.Bool
+)
+
+// Enable turns releasing on. It affects the whole program, so it is for main to decide.
+func Enable() { enabled.Store(true) }
+
+// Add notes that about n bytes have been allocated for passing use.
+func Add(n int) {
+	if enabled.Load() && pending.Add(int64(n)) >= worthCollecting && !releasing.Swap(true) {
+		go releaseInLull()
+	}
+}
+
+func releaseInLull() {
+	for pending.Swap(0) >= worthCollecting {
+		time.Sleep(lull)
+	}
+	releasing.Store(false)
+	debug.FreeOSMemory()
+}
