@@ -32,6 +32,14 @@ type Launch struct {
 // ID identifies the server of l: one name with one command.
 func (l Launch) ID() string { return cache.Digest(append([]string{l.Name}, l.Argv...)...)[:12] }
 
+// WithPath returns l with another PATH, unless it declares its own.
+func (l Launch) WithPath(path string) Launch {
+	if !slices.Contains(l.Declared, "PATH") {
+		l.Env = l.Env.With("PATH", path)
+	}
+	return l
+}
+
 // A Recipe is a Launch with what the file system and the catalog say about it,
 // looked up ahead so that the engine need not do so under a lock.
 type Recipe struct {

@@ -35,7 +35,11 @@ type ServerStatus struct {
 	State      State    `json:"state"`
 	Mode       Mode     `json:"mode"`
 	ModeReason string   `json:"mode_reason"`
-	Sessions   int      `json:"sessions"`
+	// DefaultMode is the mode that it has when the user sets none.
+	DefaultMode Mode `json:"default_mode"`
+	Sessions    int  `json:"sessions"`
+	// Defined is set if the settings give its command, and so it is served over HTTP.
+	Defined bool `json:"defined,omitempty"`
 
 	Footprint *uint64 `json:"footprint_bytes"`
 	RSS       *uint64 `json:"rss_bytes"`
@@ -93,7 +97,7 @@ func (s *server) status() ServerStatus {
 	st := ServerStatus{
 		ID: r.ID, Name: r.Name, Command: r.Command, Dir: r.Dir, Mode: r.Mode, ModeReason: r.Reason, Sessions: len(s.sessions),
 		Typical: r.Footprint, Instances: []InstanceStatus{}, KeepRunning: s.own.KeepRunning, ExtraArgs: environ.Redact(s.own.ExtraArgs),
-		Footprint: new(uint64), RSS: new(uint64),
+		Footprint: new(uint64), RSS: new(uint64), DefaultMode: r.Mode, Defined: r.Defined,
 	}
 	if s.latest != nil {
 		st.Mode, st.ModeReason = s.latest.recipe.mode(s.own)

@@ -25,9 +25,9 @@ const (
 
 // A relay carries one session across any number of runs of the app.
 type relay struct {
-	dir     home.Dir
-	hello   link.Hello
-	ledger  ledger
+	dir    home.Dir
+	hello  link.Hello
+	ledger ledger
 
 	// toApp is held to write to the app and to replace it, so that a replay
 	// comes before any new request.

@@ -6,6 +6,7 @@
 package home
 
 import (
+	"bytes"
 	"errors"
 	"hash/fnv"
 	"os"
@@ -85,6 +86,36 @@ func WriteFile(path string, data []byte) error {
 		return err
 	}
 	return Replace(path, data, 0o600, nil)
+}
+
+// Update replaces a user's file with what edit makes of it, which is nil if it
+// does not exist. If another program writes the file meanwhile, edit runs again.
+func Update(path string, edit func(old []byte) ([]byte, error)) error {
+	errChanged := errors.New(path + " keeps changing, so it was left alone")
+	for range 5 {
+		old, err := os.ReadFile(path)
+		if err != nil && !errors.Is(err, os.ErrNotExist) {
+			return err
+		}
+		edited, err := edit(old)
+		if err != nil || bytes.Equal(old, edited) {
+			return err
+		}
+		mode := os.FileMode(0o600)
+		if info, err := os.Stat(path); err == nil {
+			mode = info.Mode().Perm()
+		}
+		err = Replace(path, edited, mode, func() error {
+			if now, _ := os.ReadFile(path); !bytes.Equal(now, old) {
+				return errChanged
+			}
+			return nil
+		})
+		if !errors.Is(err, errChanged) {
+			return err
+		}
+	}
+	return errChanged
 }
 
 // Replace writes data beside path and renames it into place. If path is a

@@ -131,6 +131,15 @@ func (m Message) With2(a, b Edit) string {
 	return m.Text[:a.Old.at] + a.New + m.Text[a.Old.end():b.Old.at] + b.New + m.Text[b.Old.end():]
 }
 
+// OneLine returns JSON text without its line breaks. Text that is not JSON is
+// left as it is, since removing one from a string could make it so.
+func OneLine(text string) string {
+	if text = strings.TrimSpace(text); !strings.Contains(text, "\n") || !Valid(text) {
+		return text
+	}
+	return strings.NewReplacer("\n", " ", "\r", " ").Replace(text)
+}
+
 // Batch returns the messages of text if it is a JSON array.
 func Batch(text string) (messages []string, ok bool) {
 	if !strings.HasPrefix(text[skipSpace(text, 0):], "[") || !Valid(text) {

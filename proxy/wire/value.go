@@ -14,9 +14,14 @@ type Value struct {
 }
 
 // ValueOf returns text, which must be valid JSON, as a Value.
-func ValueOf(text string) Value { return Value{Raw: strings.TrimSpace(text)} }
+func ValueOf(text string) Value {
+	return Value{Raw: strings.TrimSpace(text), at: skipSpace(text, 0)}
+}
 
 func (v Value) end() int { return v.at + len(v.Raw) }
+
+// Span returns where v begins and ends in the text that it was read from.
+func (v Value) Span() (start, end int) { return v.at, v.end() }
 
 // Exists reports whether v is present.
 func (v Value) Exists() bool { return v.Raw != "" }
