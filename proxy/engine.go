@@ -22,6 +22,7 @@ import (
 	"io"
 	"slices"
 	"sync"
+	"time"
 
 	"mcpnap/proxy/cache"
 	"mcpnap/proxy/environ"
@@ -47,6 +48,11 @@ type Command struct {
 	Env     environ.Env
 	Spare   []string        // descendants that a stop leaves alone
 	Secrets environ.Secrets // to keep out of the log
+
+	// DropLauncher allows running the program that Argv would launch, as it was
+	// resolved no earlier than ResolveAfter.
+	DropLauncher bool
+	ResolveAfter time.Time
 }
 
 // A Process is a running server.
@@ -61,6 +67,8 @@ type Process interface {
 	// Stop ends the whole tree and returns when it is gone.
 	Stop()
 	PID() int
+	// LauncherDropped reports whether it runs other than as its Command was written.
+	LauncherDropped() bool
 	// Usage returns the latest measurement, without waiting.
 	Usage() proctree.Usage
 }

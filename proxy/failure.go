@@ -54,7 +54,7 @@ func (in *instance) failStart(cause, output, object string) {
 	}
 	maps.DeleteFunc(s.failures, func(_ instanceKey, old *failure) bool { return now.Sub(old.retryAt) > time.Hour })
 	s.failures[failureKey(in.key)], s.failure = f, f
-	in.handshake.probeKills = false // so it was not the probe
+	in.handshake.probeKills, s.needsLauncher = false, false // so it was neither
 	in.stop("")
 }
 

@@ -2,6 +2,7 @@ package proxy
 
 import (
 	"log/slog"
+	"time"
 
 	"mcpnap/proxy/cache"
 	"mcpnap/proxy/wire"
@@ -97,6 +98,7 @@ func (s *server) forgetHandshakes() {
 // refresh records anew the handshake of each given session.
 func (s *server) refresh(sessions []*Session) {
 	s.forgetFailures()
+	s.refreshed, s.needsLauncher = time.Now(), false
 	seen := map[string]bool{}
 	for _, sess := range sessions {
 		for b := range sess.bindings {

@@ -109,13 +109,15 @@ func (s *server) wake(b *binding, cause string) (*instance, *failure) {
 	}
 	s.instances = append(s.instances, in)
 	s.current[in.key] = in
-	s.inBackground(func() { in.run(ctx, predecessors, rec) })
+	command := in.place.command
+	command.DropLauncher, command.ResolveAfter = s.settings.DropLauncher && !s.needsLauncher, s.refreshed
+	s.inBackground(func() { in.run(ctx, command, predecessors, rec) })
 	in.announceIfSlow()
 	return in, nil
 }
 
 // run owns the process: it starts it, and ends it when ctx does.
-func (in *instance) run(ctx context.Context, predecessors []*instance, rec *recorder) {
+func (in *instance) run(ctx context.Context, command Command, predecessors []*instance, rec *recorder) {
 	s := in.server
 	defer close(in.gone)
 	defer s.do(func() { s.instances = without(s.instances, in) })
@@ -125,9 +127,9 @@ func (in *instance) run(ctx context.Context, predecessors []*instance, rec *reco
 	if ctx.Err() != nil {
 		return
 	}
-	process, err := s.engine.options.Start(ctx, in.place.command)
+	process, err := s.engine.options.Start(ctx, command)
 	if err != nil {
-		s.do(func() { in.failStart(in.place.command.Secrets.Hide(err.Error()), "", "") })
+		s.do(func() { in.failStart(command.Secrets.Hide(err.Error()), "", "") })
 		return
 	}
 	defer process.Stop()
@@ -174,6 +176,9 @@ func (in *instance) exited(status, output string) {
 		in.stop(describe(in.server.record.Name+" ended before it answered: "+status, output))
 	case in.phase == starting && in.probing && !in.handshake.probeKills:
 		in.handshake.probeKills = true // the next process is not probed
+		in.stop("")
+	case in.phase == starting && in.process.LauncherDropped():
+		in.server.needsLauncher = true
 		in.stop("")
 	default:
 		in.failStart(status, output, "")

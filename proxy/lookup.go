@@ -11,7 +11,7 @@ func (e *Engine) Mode(r *Recipe) Mode {
 	e.mu.Lock()
 	settings := e.settings
 	e.mu.Unlock()
-	mode, _ := r.mode(settings.Servers[r.launch.Name])
+	mode, _ := r.Mode(settings.Servers[r.launch.Name])
 	return mode
 }
 

@@ -18,8 +18,8 @@ type placement struct {
 	family   string      // equal for sessions whose processes would be started alike
 }
 
-// DefaultMode returns the mode of a server for which the user has set none, and why.
-func DefaultMode(l Launch, facts catalog.Facts) (Mode, string) {
+// defaultMode returns the mode of a server for which the user has set none, and why.
+func defaultMode(l Launch, facts catalog.Facts) (Mode, string) {
 	switch {
 	case l.Mode != "":
 		return l.Mode, "set by --mode"
@@ -33,8 +33,9 @@ func DefaultMode(l Launch, facts catalog.Facts) (Mode, string) {
 
 const reasonChosen = "your setting"
 
-func (r *Recipe) mode(own ServerSettings) (Mode, string) {
-	mode, reason := DefaultMode(r.launch, r.facts)
+// Mode returns the mode that r has under a server's own settings, and why.
+func (r *Recipe) Mode(own ServerSettings) (Mode, string) {
+	mode, reason := defaultMode(r.launch, r.facts)
 	if own.Mode != "" {
 		mode, reason = own.Mode, reasonChosen
 	}
@@ -53,7 +54,7 @@ func (r *Recipe) place(settings *Settings) *placement {
 	}
 	l, own := r.launch, settings.Servers[r.launch.Name]
 	p := &placement{settings: settings}
-	p.mode, p.reason = r.mode(own)
+	p.mode, p.reason = r.Mode(own)
 	p.command = Command{
 		Name: l.Name, Argv: slices.Concat(l.Argv, own.ExtraArgs), Dir: l.Dir, Env: l.Env,
 		Spare: slices.Concat(r.facts.Spare, own.Spare),

@@ -1,7 +1,6 @@
 package proxy
 
 import (
-	"cmp"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -60,7 +59,7 @@ type Recipe struct {
 // Prepare examines l. A missing command is reported later, by the start.
 func Prepare(l Launch) *Recipe {
 	r := &Recipe{launch: l, id: l.ID(), facts: catalog.Lookup(l.Argv, l.Env), path: l.Env.ResolvedPath(l.Dir)}
-	r.home = cmp.Or(l.Env.Get("HOME"), l.Env.Get("USERPROFILE"))
+	r.home = l.Env.Home()
 	if _, err := os.Stat(r.home); err != nil {
 		r.home = l.Dir
 	}

@@ -47,7 +47,7 @@ func newRecord(r *Recipe) Record {
 func (record *Record) describe(r *Recipe) {
 	l := r.launch
 	record.Dir, record.Declared, record.Defined, record.Asked = l.Dir, l.Declared, l.Defined, l.Mode
-	record.Mode, record.Reason = r.mode(ServerSettings{})
+	record.Mode, record.Reason = r.Mode(ServerSettings{})
 	record.LastSeen = coarseNow()
 }
 

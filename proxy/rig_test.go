@@ -262,3 +262,5 @@ func (p *process) endedAt() time.Time {
 	defer p.mu.Unlock()
 	return p.ended
 }
+
+func (p *process) LauncherDropped() bool { return false }

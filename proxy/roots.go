@@ -21,7 +21,8 @@ type roots struct {
 	answered bool
 }
 
-func folderAsRoots(dir string) string {
+// FolderAsRoots returns a JSON list of roots that names only dir.
+func FolderAsRoots(dir string) string {
 	uri := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(dir), "/")}
 	return `[{"uri":` + wire.Quote(uri.String()) + `}]`
 }

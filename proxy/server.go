@@ -34,6 +34,9 @@ type server struct {
 	failure    *failure // the latest, until a start succeeds
 	refusedAsk bool     // a server's question was refused for want of one addressee
 
+	needsLauncher bool      // it has died without it
+	refreshed     time.Time // by the user
+
 	waiting       []*call // in order of arrival
 	waitingBytes  int
 	mustReconcile bool // what sessions want of instances may have changed

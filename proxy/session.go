@@ -36,7 +36,7 @@ type Reply func(line string, final bool)
 // send must not block.
 func (e *Engine) Attach(r *Recipe, send func(line string)) *Session {
 	s := e.serverFor(r)
-	sess := &Session{server: s, recipe: r, send: send, roots: roots{list: folderAsRoots(r.launch.Dir)}}
+	sess := &Session{server: s, recipe: r, send: send, roots: roots{list: FolderAsRoots(r.launch.Dir)}}
 	s.do(func() {
 		s.sessionCount++
 		sess.number = s.sessionCount

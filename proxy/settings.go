@@ -34,6 +34,7 @@ type Settings struct {
 	NotifyAfter   time.Duration
 	IgnoreEnv     []string // patterns, added to the built-in noise
 	RefuseMethods []string
+	DropLauncher  bool
 	Servers       map[string]ServerSettings // by name
 }
 

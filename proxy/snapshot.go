@@ -100,7 +100,7 @@ func (s *server) status() ServerStatus {
 		Footprint: new(uint64), RSS: new(uint64), DefaultMode: r.Mode, Defined: r.Defined,
 	}
 	if s.latest != nil {
-		st.Mode, st.ModeReason = s.latest.recipe.mode(s.own)
+		st.Mode, st.ModeReason = s.latest.recipe.Mode(s.own)
 	} else if s.own.Mode != "" {
 		st.Mode, st.ModeReason = s.own.Mode, reasonChosen
 	}

@@ -30,7 +30,6 @@ type Config struct {
 	RequireToken  bool
 	Tray          bool
 	Notifications bool
-	DropLauncher  bool
 	LowMemoryStop bool
 	MemoryBudget  uint64 // zero for none
 

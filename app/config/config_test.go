@@ -35,9 +35,9 @@ const sample = `{
 func TestLoadAsEditorsSaveIt(t *testing.T) {
 	t.Setenv("MCPNAP_NOTIFY_AFTER", "2s")
 	want := Config{
-		Listen: "127.0.0.1:9090", RequireToken: true, Tray: true, Notifications: true, DropLauncher: true, LowMemoryStop: true, MemoryBudget: 8e9,
+		Listen: "127.0.0.1:9090", RequireToken: true, Tray: true, Notifications: true, LowMemoryStop: true, MemoryBudget: 8e9,
 		Engine: proxy.Settings{
-			IdleTimeout: proxy.Never, NotifyAfter: 2 * time.Second, IgnoreEnv: []string{}, RefuseMethods: []string{},
+			IdleTimeout: proxy.Never, NotifyAfter: 2 * time.Second, DropLauncher: true, IgnoreEnv: []string{}, RefuseMethods: []string{},
 			Servers: map[string]proxy.ServerSettings{"my.Server": {}, "R&D": {Mode: proxy.Shared, IdleTimeout: 3 * time.Hour, Disabled: true}},
 		},
 		Defined: []Server{{Name: "my.Server", Argv: []string{"npx", "-y", "é"}, Env: map[string]string{"HTTP_PROXY": "a", "http_proxy": "b"}}},

@@ -61,7 +61,7 @@ func (d *decoder) config() (c Config, err error) {
 		"notify_after":    into(&c.Engine.NotifyAfter, parseDuration),
 		"notifications":   into(&c.Notifications, parseBool),
 		"tray":            into(&c.Tray, parseBool),
-		"drop_launcher":   into(&c.DropLauncher, parseBool),
+		"drop_launcher":   into(&c.Engine.DropLauncher, parseBool),
 		"low_memory_stop": into(&c.LowMemoryStop, parseBool),
 		"memory_budget":   into(&c.MemoryBudget, parseSize),
 	} {

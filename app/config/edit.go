@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"mcpnap/app/jsonc"
@@ -24,6 +25,15 @@ func (f File) Create() error {
 	return home.WriteFile(string(f), []byte(template))
 }
 
+// ServerPath returns where the settings root hold a server, or would.
+func ServerPath(root wire.Value, name string) []string {
+	key, other := serverKeys[0], serverKeys[1]
+	if root.Get(other, name).Exists() || root.Get(other).Exists() && !root.Get(key).Exists() {
+		key = other
+	}
+	return []string{key, name}
+}
+
 // edit changes the member of one server, if the result is a valid file.
 func (f File) edit(name string, change func(doc *jsonc.Doc, path []string) error) error {
 	if err := os.MkdirAll(filepath.Dir(string(f)), 0o700); err != nil {
@@ -34,11 +44,7 @@ func (f File) edit(name string, change func(doc *jsonc.Doc, path []string) error
 		if err != nil {
 			return nil, err
 		}
-		key, other := serverKeys[0], serverKeys[1]
-		if doc.Get(other, name).Exists() || doc.Get(other).Exists() && !doc.Get(key).Exists() {
-			key = other
-		}
-		if err := change(doc, []string{key, name}); err != nil {
+		if err := change(doc, ServerPath(doc.Get(), name)); err != nil {
 			return nil, err
 		}
 		_, err = f.decode([]byte(doc.String()))
@@ -47,11 +53,11 @@ func (f File) edit(name string, change func(doc *jsonc.Doc, path []string) error
 }
 
 // Set applies assignments of the form KEY=VALUE to a server. An empty value
-// restores the default.
+// restores the default. For a list, += adds words and -= takes them out.
 func (f File) Set(name string, assignments []string) error {
 	return f.edit(name, func(doc *jsonc.Doc, path []string) error {
 		for _, assignment := range assignments {
-			key, value, err := parseAssignment(assignment)
+			key, value, err := parseAssignment(assignment, doc.Get(path...))
 			if err == nil && value == "" {
 				doc.Delete(append(path, key)...)
 			} else if err == nil {
@@ -69,10 +75,13 @@ func (f File) Set(name string, assignments []string) error {
 }
 
 // parseAssignment returns the value as JSON, or "" for the default.
-func parseAssignment(assignment string) (key, value string, err error) {
+func parseAssignment(assignment string, server wire.Value) (key, value string, err error) {
 	key, text, ok := strings.Cut(assignment, "=")
 	if !ok {
 		return "", "", fmt.Errorf("%q is not of the form KEY=VALUE", assignment)
+	}
+	if list := strings.TrimRight(key, "+-"); list != key {
+		key, text = list, changeList(server.Get(list), strings.Fields(text), strings.HasSuffix(key, "+"))
 	}
 	switch key {
 	case "mode":
@@ -99,6 +108,25 @@ func parseAssignment(assignment string) (key, value string, err error) {
 		return "", "", fmt.Errorf("%s: %w", key, err)
 	}
 	return key, value, nil
+}
+
+// changeList returns list as JSON with words added or taken out, or "" if nothing is left.
+func changeList(list wire.Value, words []string, add bool) string {
+	var items []string
+	_ = decodeJSON(list, &items) // an absent list is empty
+	for i := range items {
+		if len(items)-i >= len(words) && slices.Equal(items[i:i+len(words)], words) {
+			items = slices.Delete(items, i, i+len(words))
+			break
+		}
+	}
+	if add {
+		items = append(items, words...)
+	}
+	if len(items) == 0 {
+		return ""
+	}
+	return jsonc.Encode(items)
 }
 
 // Define adds a server to be served over HTTP. Settings under its name stay.

@@ -22,6 +22,13 @@ func Encode(v any) string {
 	return strings.TrimSpace(out.String())
 }
 
+// Compact returns valid JSON without its white space.
+func Compact(text string) string {
+	var out bytes.Buffer
+	_ = json.Compact(&out, []byte(text)) // it is valid
+	return out.String()
+}
+
 // splice replaces a span. The new text must be strict JSON where it stands.
 func (d *Doc) splice(start, end int, text string) {
 	strict := d.text == d.plain

@@ -85,6 +85,14 @@ func identifyContainer(args []string) run {
 	return r
 }
 
+// Package returns the name of what argv runs, with its launchers peeled off.
+func Package(argv []string) string {
+	if names := identify(argv).names; len(names) > 0 {
+		return names[0]
+	}
+	return ""
+}
+
 // Program returns the name of the program at a path written for any system.
 func Program(command string) string {
 	name := path.Base(strings.ReplaceAll(command, `\`, "/"))

@@ -63,6 +63,14 @@ func (e Env) ResolvedPath(dir string) string {
 	return strings.Join(folders, string(filepath.ListSeparator))
 }
 
+// Home returns the user's home folder.
+func (e Env) Home() string {
+	if runtime.GOOS == "windows" {
+		return e.Get("USERPROFILE") // a Unix shell there sets HOME to a path of its own kind
+	}
+	return e.Get("HOME")
+}
+
 // Abs returns path as seen from dir.
 func Abs(path, dir string) string {
 	if filepath.IsAbs(path) {

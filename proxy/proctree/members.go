@@ -69,7 +69,7 @@ var (
 // A pattern fits the process's name as a glob, or its command line as a part.
 func isSpared(p Process, patterns []string) bool {
 	name := strings.ToLower(p.Name)
-	if p.PID == os.Getpid() || strings.TrimSuffix(name, ".exe") == "mcpnap" || environ.Match(patterns, p.Name) {
+	if p.PID == os.Getpid() || IsApp(p) || environ.Match(patterns, p.Name) {
 		return true
 	}
 	isBrowser := environ.Match(browsers, name)

@@ -11,7 +11,11 @@
 // that an earlier one left, and nothing else.
 package proctree
 
-import "github.com/shirou/gopsutil/v4/process"
+import (
+	"strings"
+
+	"github.com/shirou/gopsutil/v4/process"
+)
 
 // markVariable holds a value unique to one tree, which its processes inherit.
 const markVariable = "MCPNAP_TREE"
@@ -35,6 +39,11 @@ func (p Process) Args() []string {
 func (p Process) Dir() string {
 	dir, _ := p.handle().Cwd()
 	return dir
+}
+
+// IsApp reports whether p runs mcpnap, or its twin that opens no console on Windows.
+func IsApp(p Process) bool {
+	return p.Name == "mcpnap" || strings.EqualFold(p.Name, "mcpnap.exe") || strings.EqualFold(p.Name, "mcpnapw.exe")
 }
 
 func (p Process) handle() *process.Process {

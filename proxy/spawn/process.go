@@ -14,12 +14,13 @@ const lastWords = 500 * time.Millisecond
 // A process is a tree with its log.
 type process struct {
 	*proctree.Tree
-	log   *log
-	ended chan struct{} // closed once the root has exited and its last words are logged
+	log    *log
+	direct bool          // its launcher was dropped
+	ended  chan struct{} // closed once the root has exited and its last words are logged
 }
 
-func watch(tree *proctree.Tree, log *log) *process {
-	p := &process{tree, log, make(chan struct{})}
+func watch(tree *proctree.Tree, log *log, direct bool) *process {
+	p := &process{tree, log, direct, make(chan struct{})}
 	drained := make(chan struct{})
 	go func() {
 		defer close(drained)
@@ -54,3 +55,5 @@ func (p *process) Exit() (status, output string) {
 }
 
 func (p *process) Log(line string) { p.log.output(line) }
+
+func (p *process) LauncherDropped() bool { return p.direct }

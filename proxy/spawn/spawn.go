@@ -1,5 +1,6 @@
 // Package spawn gives the engine real processes: it finds a command on its
 // session's PATH, starts it as a tracked tree, and keeps the server's log.
+// A server that npx would launch runs without it, once npx has said what to run.
 package spawn
 
 import (
@@ -7,6 +8,7 @@ import (
 	"fmt"
 	"os"
 	"strings"
+	"sync"
 
 	"mcpnap/proxy"
 	"mcpnap/proxy/environ"
@@ -18,24 +20,48 @@ import (
 type Spawner struct {
 	tracker *proctree.Tracker
 	logs    *logs
+
+	resolutions string   // the folder that holds them
+	installs    sync.Map // a turn per package specifier, as a channel of one
 }
 
 // New returns a Spawner that logs in dir.
 func New(dir home.Dir, tracker *proctree.Tracker) *Spawner {
-	return &Spawner{tracker: tracker, logs: newLogs(dir)}
+	return &Spawner{tracker: tracker, logs: newLogs(dir), resolutions: dir.Path("cache", "npx")}
 }
 
 // Start runs c. It is the engine's Options.Start.
-func (s *Spawner) Start(_ context.Context, c proxy.Command) (proxy.Process, error) {
+func (s *Spawner) Start(ctx context.Context, c proxy.Command) (proxy.Process, error) {
 	log := s.logs.open(c.Name, c.Secrets)
+	if call, ok := parseNpx(c.Argv); ok && c.DropLauncher {
+		direct, err := s.withoutNpx(ctx, c, call, log)
+		if err == nil {
+			var p *process
+			if p, err = s.start(direct, log, true); err == nil {
+				return p, nil
+			}
+		}
+		log.note("keeping npx: " + err.Error())
+	}
+	err := ctx.Err()
+	if err == nil {
+		var p *process
+		if p, err = s.start(c, log, false); err == nil {
+			return p, nil
+		}
+	}
+	log.note("cannot start: " + err.Error())
+	log.close()
+	return nil, err
+}
+
+func (s *Spawner) start(c proxy.Command, log *log, direct bool) (*process, error) {
 	tree, err := s.startTree(c)
 	if err != nil {
-		log.note("cannot start: " + err.Error())
-		log.close()
 		return nil, err
 	}
 	log.note(fmt.Sprintf("started process %d in %s: %s", tree.PID(), c.Dir, strings.Join(environ.Redact(c.Argv), " ")))
-	return watch(tree, log), nil
+	return watch(tree, log, direct), nil
 }
 
 func (s *Spawner) startTree(c proxy.Command) (*proctree.Tree, error) {
