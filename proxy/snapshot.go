@@ -62,6 +62,14 @@ type ServerStatus struct {
 	ExtraArgs   []string        `json:"extra_args,omitempty"`
 }
 
+// Processes returns how many processes the server has.
+func (s ServerStatus) Processes() (n int) {
+	for _, in := range s.Instances {
+		n += in.Processes
+	}
+	return n
+}
+
 // An InstanceStatus is an instance at one moment.
 type InstanceStatus struct {
 	PID       int     `json:"pid"`

@@ -10,6 +10,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 
 	"mcpnap/proxy"
 	"mcpnap/proxy/home"
@@ -24,6 +25,7 @@ const (
 	GetStatus Action = "status"
 	Show      Action = "show"   // the tray, on the desktop that Env names
 	Reload    Action = "reload" // the settings and the clients' configs
+	Save      Action = "save"   // the list of servers, now
 	Warm      Action = "warm"
 	Forget    Action = "forget" // the servers with the IDs in Args
 	Recall    Action = "recall" // undoes Forget
@@ -94,6 +96,7 @@ func exchange(ctx context.Context, conn link.Conn, r Request) (response Response
 	defer context.AfterFunc(ctx, func() { _ = conn.Close() })()
 	if err = json.NewEncoder(conn).Encode(r); err == nil {
 		err = json.NewDecoder(conn).Decode(&response)
+		_, _ = io.Copy(io.Discard, conn) // after Quit, this ends when the app does
 	}
 	switch {
 	case ctx.Err() != nil:

@@ -12,6 +12,8 @@ type Status struct {
 	PID     int    `json:"pid"`
 	Version string `json:"version"`
 	Config  string `json:"config"` // the path of the settings
+	// Listening is the address at which it serves HTTP, if it does.
+	Listening string `json:"listening,omitempty"`
 
 	Footprint uint64 `json:"footprint_bytes"` // of the servers whose size is known
 	Overhead  uint64 `json:"overhead_bytes"`  // of the app and the bridges
@@ -34,9 +36,8 @@ type Memory struct {
 
 // A Notice is a notification, whether or not a desktop showed it.
 type Notice struct {
-	Time  time.Time `json:"time"`
-	Title string    `json:"title"`
-	Body  string    `json:"body"`
+	Time time.Time `json:"time"`
+	Text string    `json:"text"`
 }
 
 // Extras are what only the menu shows.

@@ -115,26 +115,22 @@ func (m Manager) ownFile() clients.File {
 	return clients.File{Client: clients.Own, Path: string(m.Config)}
 }
 
-// BridgePath returns the path to write into entries. A link on the PATH is
-// preferred, since package managers keep each version in a folder of its own.
-func BridgePath() (string, error) {
-	sibling, err := link.Sibling(clients.BridgeProgram)
+// Installed returns the path of one of our programs, to be written into a file.
+// A link on the PATH is preferred, since package managers keep each version in
+// a folder of its own.
+func Installed(program string) (string, error) {
+	sibling, err := link.Sibling(program)
 	if err != nil {
-		return "", fmt.Errorf("%s must be installed beside mcpnap: %w", clients.BridgeProgram, err)
+		return "", fmt.Errorf("%s must be installed beside this program: %w", program, err)
 	}
 	if strings.Contains(sibling, "/AppTranslocation/") {
 		return "", errors.New("macOS runs this copy from a temporary place; move mcpnap.app to Applications and open it there")
 	}
-	return Lasting(sibling), nil
-}
-
-// Lasting returns the path of program on the PATH, if that is the same file.
-func Lasting(program string) string {
-	onPath, _ := exec.LookPath(filepath.Base(program))
+	onPath, _ := exec.LookPath(program)
 	a, errA := os.Stat(onPath)
-	b, errB := os.Stat(program)
+	b, errB := os.Stat(sibling)
 	if errA == nil && errB == nil && filepath.IsAbs(onPath) && os.SameFile(a, b) {
-		return onPath
+		return onPath, nil
 	}
-	return program
+	return sibling, nil
 }

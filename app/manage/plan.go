@@ -34,8 +34,11 @@ const (
 type Step struct {
 	Entry clients.Entry
 	Kind  Kind
-	// Reason is why it is left, or else why it has its mode.
-	Reason   string
+	Why   string // it is left, or gets the token
+
+	// These are set if it has a command.
+	Launch   proxy.Launch
+	Reason   string // for its mode
 	Mode     proxy.Mode
 	IdleStop time.Duration
 	Facts    catalog.Facts
@@ -82,7 +85,7 @@ func (m Manager) Plan(named []string, inPlace bool) (Plan, error) {
 	plan := Plan{Files: survey.Files, listen: p.listen}
 	for _, e := range survey.Entries {
 		step := p.step(e)
-		if step.Kind != Leave && e.Argv != nil {
+		if e.Argv != nil {
 			p.describe(&step)
 		}
 		plan.Steps = append(plan.Steps, step)
@@ -94,29 +97,29 @@ func (p *planner) step(e clients.Entry) Step {
 	step := Step{Entry: e}
 	switch _, bridgeErr := os.Stat(e.Bridge); {
 	case e.File.Plugin:
-		step.Reason = "a plugin supplies it"
+		step.Why = "a plugin supplies it"
 	case e.Disabled:
-		step.Reason = "disabled"
+		step.Why = "disabled"
 	case e.Argv == nil && p.needsToken(e):
-		step.Kind, step.Reason = Authorize, "it points at mcpnap, so it gets the token"
+		step.Kind, step.Why = Authorize, "it points at mcpnap, so it gets the token"
 	case e.Argv == nil && e.URL != "":
-		step.Reason = "remote"
+		step.Why = "remote"
 	case e.Argv == nil:
-		step.Reason = "it has no command of its own"
+		step.Why = "it has no command of its own"
 	case e.File.Client.Is(clients.Own) && p.defines(e.Name), e.Bridge != "" && (bridgeErr == nil || !filepath.IsAbs(e.Bridge)):
 		step.Kind = Managed
 	case e.File.Client.Is(clients.Own):
 		step.Kind = Adopt
 	case !e.CanWrap():
-		step.Reason = "its client would not pass its name to the bridge unchanged"
+		step.Why = "its client would not pass its name to the bridge unchanged"
 	case p.mergesWithAnother(e):
-		step.Reason = "Codex puts its command together from two files"
+		step.Why = "Codex puts its command together from two files"
 	case filepath.Base(e.File.Path) == ".mcp.json" && !p.inPlace && p.isTracked(e.File):
 		return p.shadow(e)
 	case !e.Approved:
-		step.Reason = notApproved
+		step.Why = notApproved
 	case !p.inPlace && p.isTracked(e.File):
-		step.Reason = "git tracks its file; use --in-place to edit it anyway"
+		step.Why = "git tracks its file; use --in-place to edit it anyway"
 	default:
 		step.Kind = Wrap
 	}
@@ -139,11 +142,11 @@ func (p *planner) shadow(e clients.Entry) Step {
 	case i >= 0 && isTop && ours != nil && ours.Digest == digest(p.entries[i].JSON) && ours.Original != digest(e.JSON):
 		return Step{Entry: e, Kind: Shadow, Outdated: true}
 	case i >= 0:
-		return Step{Entry: e, Reason: "a local entry shadows it"}
+		return Step{Entry: e, Why: "a local entry shadows it"}
 	case !e.Approved:
-		return Step{Entry: e, Reason: notApproved}
+		return Step{Entry: e, Why: notApproved}
 	case !isTop:
-		return Step{Entry: e, Reason: "git tracks its file, and a shadow would apply to other folders too; use --in-place"}
+		return Step{Entry: e, Why: "git tracks its file, and a shadow would apply to other folders too; use --in-place"}
 	}
 	return Step{Entry: e, Kind: Shadow}
 }
@@ -190,7 +193,7 @@ func (p *planner) describe(step *Step) {
 	l, _ := step.Entry.Launch(p.Env, p.Dir) // close enough to be recognised
 	l.Defined = step.Entry.File.Client.Is(clients.Own)
 	recipe := proxy.Prepare(l)
-	step.Facts = catalog.Lookup(l.Argv, l.Env)
+	step.Launch, step.Facts = l, catalog.Lookup(l.Argv, l.Env)
 	step.Mode, step.Reason = recipe.Mode(p.config.Engine.Servers[l.Name])
 	step.IdleStop = p.config.Engine.IdleTimeoutFor(l.Name, step.Facts.HoldsState)
 }

@@ -67,11 +67,12 @@ func Warm(warmings []Warming, ask func(control.Request) (control.Response, error
 }
 
 // Entry returns the entry of that name that a client in the current folder
-// would use, among those that the user has approved.
-func (m Manager) Entry(name string) (found clients.Entry, ok bool) {
+// would use, among those that the user has approved. A command, with secrets
+// masked, tells namesakes apart.
+func (m Manager) Entry(name string, command []string) (found clients.Entry, ok bool) {
 	for _, e := range m.Survey().Entries {
 		isHere := e.Project != "" && m.Dir != "" && clients.ProjectKey(e.Project) == clients.ProjectKey(m.Dir)
-		if e.Answers(name) && e.Bridge != "" && e.Approved && (!ok || isHere) {
+		if e.Answers(name) && e.Bridge != "" && e.Approved && (command == nil || e.Runs(command)) && (!ok || isHere) {
 			found, ok = e, true
 		}
 	}

@@ -93,6 +93,9 @@ func Package(argv []string) string {
 	return ""
 }
 
+// Arguments returns the arguments of what argv runs, without those of its launchers.
+func Arguments(argv []string) []string { return identify(argv).args }
+
 // Program returns the name of the program at a path written for any system.
 func Program(command string) string {
 	name := path.Base(strings.ReplaceAll(command, `\`, "/"))

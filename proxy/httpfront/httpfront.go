@@ -97,6 +97,16 @@ func (f *Front) listen(address string) error {
 	return nil
 }
 
+// Address returns where the Front listens, or "".
+func (f *Front) Address() string {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if f.server == nil {
+		return ""
+	}
+	return f.server.Addr
+}
+
 // Close stops listening. Session ids stay valid for the next Front.
 func (f *Front) Close() {
 	_ = f.Configure(Settings{}) // it only fails to listen
