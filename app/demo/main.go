@@ -26,7 +26,7 @@ const length = 55 * time.Second
 
 const settings = `{
   "idle_timeout": "12s",
-  "notify_after": "3s",
+  "notify_after": "4s",
   "servers": {"indexer": {"mode": "shared"}, "memory": {"mode": "shared"}, "docs": {"mode": "shared"}, "slack": {"enabled": false}}
 }`
 

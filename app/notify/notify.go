@@ -1,7 +1,7 @@
 // Package notify turns the engine's events into desktop notifications.
 //
-// Events that come close together become one sentence, and the busier it gets,
-// the longer they are gathered. A notification daemon may freeze, so nothing
+// Events that come close together become one sentence, and after a burst they
+// are gathered for longer. A notification daemon may freeze, so nothing
 // here makes its caller wait. No text of a server's is ever shown, only names.
 package notify
 
@@ -17,8 +17,10 @@ import (
 )
 
 const (
-	minGathering = 300 * time.Millisecond
-	maxGathering = time.Minute
+	gathering = 300 * time.Millisecond
+	// After a burst of notifications, they come at this pace.
+	burst = 6
+	pace  = 30 * time.Second
 	// failureSilence follows a server's failure. One that fails at every other
 	// start stays marked in the menu.
 	failureSilence = 10 * time.Minute
@@ -62,7 +64,13 @@ func (n *Notifier) Event(e proxy.Event) {
 		}
 		n.failed[e.Server] = time.Now()
 	}
-	n.pending = append(slices.DeleteFunc(n.pending, func(old proxy.Event) bool { return old.Server == e.Server }), e)
+	if i := slices.IndexFunc(n.pending, func(old proxy.Event) bool { return old.Server == e.Server }); i >= 0 {
+		unannounced := n.pending[i].Kind == proxy.Slow && e.Kind == proxy.Ready
+		if n.pending = slices.Delete(n.pending, i, i+1); unannounced {
+			return
+		}
+	}
+	n.pending = append(n.pending, e)
 	select {
 	case n.arrived <- struct{}{}:
 	default:
@@ -91,18 +99,15 @@ func (n *Notifier) Recent() []control.Notice {
 }
 
 func (n *Notifier) gather(ctx context.Context) {
-	var last time.Time
-	for gathering := minGathering; ; gathering = min(2*gathering, maxGathering) {
+	for paidOff := time.Now(); ; paidOff = paidOff.Add(pace) {
 		select {
 		case <-n.arrived:
 		case <-ctx.Done():
 			return
 		}
-		if time.Since(last) > maxGathering {
-			gathering = minGathering
-		}
+		paidOff = time.Now().Add(max(0, time.Until(paidOff)))
 		select {
-		case last = <-time.After(max(minGathering, gathering-time.Since(last))):
+		case <-time.After(max(gathering, time.Until(paidOff)-(burst-1)*pace)):
 		case <-ctx.Done():
 			return
 		}

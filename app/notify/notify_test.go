@@ -33,6 +33,7 @@ func TestEventsBecomeSentences(t *testing.T) {
 			{{Kind: proxy.Slow, Server: "serena", Took: 85 * time.Second}},
 			{{Kind: proxy.Ready, Server: "serena", Took: 80 * time.Second}},
 			{{Server: "a"}, {Server: "b"}, {Server: "a"}, {Server: "c"}, {Server: "d"}, {Server: "e"}},
+			{{Kind: proxy.Slow, Server: "nearly quick"}, {Kind: proxy.Ready, Server: "nearly quick"}},
 			{{Kind: proxy.Failed, Server: "pg"}},
 			{{Kind: proxy.Failed, Server: "pg"}},
 		} {
@@ -60,7 +61,7 @@ func TestAStormIsThinnedOut(t *testing.T) {
 			n.Event(proxy.Event{Server: fmt.Sprint("server", i)})
 			time.Sleep(time.Second)
 		}
-		if got := len(texts(n)); got < 5 || got > 13 {
+		if got := len(texts(n)); got < 5 || got > 17 {
 			t.Errorf("300 starts in five minutes gave %d notifications", got)
 		}
 	})
