@@ -26,7 +26,7 @@ test:
 
 # Real clients, servers and menus. docs/development.md lists what these need.
 e2e: tools
-	go test $(RACE) $(TESTFLAGS) -tags e2e -timeout 30m -run E2E ./cmd/mcpnap ./packaging
+	go test $(RACE) $(TESTFLAGS) -tags e2e -timeout 30m -run E2E ./cmd/mcpnap
 
 FAULTS ?= 1000
 soak:
@@ -61,10 +61,10 @@ $(TOOLS)/npm/installed: cmd/mcpnap/testdata/npm/package.json
 	touch $@
 
 dist: $(TOOLS)/bin/nfpm
-	VERSION=$(VERSION) NFPM=$< packaging/dist.sh
+	VERSION=$(VERSION) NFPM=$< packaging/dist.sh dist
 
 install: build
-	VERSION=$(VERSION) packaging/install.sh "$(PREFIX)"
+	VERSION=$(VERSION) packaging/install.sh bin "$(PREFIX)"
 
 uninstall:
 	packaging/uninstall.sh "$(PREFIX)"

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
+	"runtime"
 
 	"golang.org/x/sync/errgroup"
 
@@ -60,7 +61,7 @@ func (a *app) do(ctx context.Context, r control.Request) (response control.Respo
 	switch r.Action {
 	case control.GetStatus:
 		a.tracker.Refresh()
-		response.Status = a.status(commandOverheadLife)
+		response.Status, response.Goroutines = a.status(commandOverheadLife), runtime.NumGoroutine()
 	case control.Show:
 		if !a.trayWanted.Load() {
 			desktop.Join(r.Env)

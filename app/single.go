@@ -54,7 +54,7 @@ func lock(ctx context.Context, dir home.Dir) (unlock func(), err error) {
 
 // Detach starts the app as a process of its own, and returns once it listens.
 func Detach(dir home.Dir) error {
-	self, err := os.Executable()
+	self, err := link.Sibling("mcpnap")
 	if err = errors.Join(err, dir.Create()); err != nil {
 		return err
 	}

@@ -66,6 +66,8 @@ type Request struct {
 type Response struct {
 	Error  string `json:"error,omitempty"`
 	Status Status `json:"status,omitzero"`
+	// Goroutines comes with a Status. No other process can count them.
+	Goroutines int `json:"goroutines,omitempty"`
 	// Result is JSON for Call and Warm, and otherwise a sentence or nothing.
 	Result string `json:"result,omitempty"`
 }

@@ -126,6 +126,9 @@ func Installed(program string) (string, error) {
 	if strings.Contains(sibling, "/AppTranslocation/") {
 		return "", errors.New("macOS runs this copy from a temporary place; move mcpnap.app to Applications and open it there")
 	}
+	if strings.Contains(sibling, ".app/Contents/MacOS/") {
+		return sibling, nil // through a link it would not know its bundle
+	}
 	onPath, _ := exec.LookPath(program)
 	a, errA := os.Stat(onPath)
 	b, errB := os.Stat(sibling)

@@ -74,7 +74,16 @@ func start(dir home.Dir) error {
 }
 
 // self is looked up early: once an upgrade has replaced the file, Linux has no path for it.
-var self, errSelf = os.Executable()
+var self, errSelf = executable()
+
+// executable follows the link by which macOS reports a program in a bundle.
+func executable() (string, error) {
+	path, err := os.Executable()
+	if err != nil {
+		return "", err
+	}
+	return filepath.EvalSymlinks(path)
+}
 
 // Sibling returns the path of the program of that name beside this one.
 func Sibling(name string) (string, error) {
