@@ -196,14 +196,28 @@ func (w *world) buildSDKServer() string {
 	return w.path("everything-server")
 }
 
+// scoredPasses leaves out the scenarios that the suite runs and does not score.
+func scoredPasses(report string) (n int) {
+	summary, unscored, _ := strings.Cut(report, "Not scored for")
+	for _, match := range regexp.MustCompile(`(?m)^✓ (\S+): `).FindAllStringSubmatch(summary, -1) {
+		if !strings.Contains(unscored, " "+match[1]+" (") {
+			n++
+		}
+	}
+	return n
+}
+
 func TestE2EConformance(t *testing.T) {
-	for version, score := range map[string]string{"2025-11-25": "30/30", "2026-07-28": "37/37"} {
+	for version, want := range map[string]int{"2025-11-25": 30, "2026-07-28": 37} {
 		t.Run(version, func(t *testing.T) {
 			w := newWorld(t)
 			w.serveHTTP(map[string]any{"auth": "none"}, map[string]any{"s": entry([]string{w.buildSDKServer()})})
 			for _, state := range []proxy.State{proxy.Fresh, proxy.Cached} {
 				w.awaitState("s", state)
-				mentions(t, w.in(".").run(w.npmProgram("conformance"), "server", "--url", w.endpoint("s").url, "--requirements", version), score)
+				report := w.in(".").run(w.npmProgram("conformance"), "server", "--url", w.endpoint("s").url, "--requirements", version)
+				if got := scoredPasses(report); got != want {
+					t.Fatalf("%d of %d pass when it is %s:\n%s", got, want, state, report)
+				}
 				w.mcpnap("quit")
 				w.startApp()
 			}
