@@ -39,17 +39,33 @@ type relay struct {
 	client   io.Writer
 }
 
+var errHungUp = errors.New("the app hung up")
+
 // greet opens a session with the app.
 func (r *relay) greet(dial func(home.Dir) (link.Conn, error)) error {
+	err := r.sayHello(dial)
+	if errors.Is(err, errHungUp) { // it was on its way out, and the next one may stay
+		err = r.sayHello(dial)
+	}
+	return err
+}
+
+func (r *relay) sayHello(dial func(home.Dir) (link.Conn, error)) error {
 	conn, err := dial(r.dir)
 	if err != nil {
 		return err
 	}
 	lines := wire.NewReader(conn)
-	err = errors.Join(conn.SetReadDeadline(time.Now().Add(helloPatience)), wire.WriteLine(conn, r.hello.Line()))
-	answer, readErr := lines.Line()
-	if err = errors.Join(err, readErr, conn.SetReadDeadline(time.Time{})); err == nil && answer != link.Accepted {
+	_, _ = conn.SetReadDeadline(time.Now().Add(helloPatience)), wire.WriteLine(conn, r.hello.Line()) // the read fails too
+	switch answer, readErr := lines.Line(); {
+	case errors.Is(readErr, os.ErrDeadlineExceeded):
+		err = errors.New("the app did not answer within " + helloPatience.String())
+	case readErr != nil:
+		err = errHungUp
+	case answer != link.Accepted:
 		err = errors.New(strings.TrimPrefix(answer, link.Refused))
+	default:
+		err = conn.SetReadDeadline(time.Time{})
 	}
 	if err != nil {
 		_ = conn.Close()
