@@ -58,7 +58,8 @@ func mockModel(t testing.TB, tool, input string) string {
 func (t *terminal) claudeCalls(server, tool, input string) (output string) {
 	t.Helper()
 	name := "mcp__" + server + "__" + tool
-	in := t.world.in(t.cwd, append(slices.Clone(t.variables), "ANTHROPIC_API_KEY=fake", "ANTHROPIC_BASE_URL="+mockModel(t, name, input))...)
+	in := t.world.in(t.cwd, append(slices.Clone(t.variables), "ANTHROPIC_API_KEY=fake", "ANTHROPIC_BASE_URL="+mockModel(t, name, input),
+		"ENABLE_TOOL_SEARCH=false")...) // or the model would have to search for the tool first
 	t.await("Claude Code to offer "+name, func() bool {
 		output = in.client("claude", "-p", "go", "--allowedTools", name)
 		return !strings.Contains(output, "nothing to call")
