@@ -22,6 +22,8 @@ type Client struct {
 	// Greeting is what it says to a server. For clients that were never
 	// recorded it is a guess, and a wrong one costs one start.
 	Greeting proxy.Greeting
+	// OtherGreeting is set if some part of it offers other capabilities.
+	OtherGreeting proxy.Greeting
 	// Programs are the names under which it runs, in lower case.
 	Programs []string
 
@@ -54,14 +56,16 @@ var (
 		ID: "codex", Name: "Codex", Programs: []string{"codex", "@openai/codex"},
 		Greeting: greeting(true, "codex-mcp-client",
 			`{"experimental":{"codex/auth-change":{}},"extensions":{"codex/connection-lease":{}},"elicitation":{"form":{},"url":{}}}`),
-		userFiles: []string{"<codex>/config.toml"}, projectFiles: []string{".codex/config.toml"},
+		OtherGreeting: greeting(true, "codex-mcp-client", `{"elicitation":{"form":{},"url":{}}}`), // codex app-server
+		userFiles:     []string{"<codex>/config.toml"}, projectFiles: []string{".codex/config.toml"},
 		table: "mcp_servers", syntax: literal,
 		passes: func(name string) bool { return slices.Contains(codexPasses, strings.ToUpper(name)) },
 	}
 	gemini = &Client{
 		ID: "gemini", Name: "Gemini CLI", Programs: []string{"gemini", "@google/gemini-cli"},
-		Greeting:  greeting(false, "gemini-cli-mcp-client", `{"roots":{"listChanged":true}}`),
-		userFiles: []string{"~/.gemini/settings.json"}, projectFiles: []string{".gemini/settings.json"},
+		Greeting:      greeting(false, "gemini-cli-mcp-client", `{"roots":{"listChanged":true}}`),
+		OtherGreeting: greeting(false, "mcp-test-client", `{}`), // gemini mcp list
+		userFiles:     []string{"~/.gemini/settings.json"}, projectFiles: []string{".gemini/settings.json"},
 		pluginFiles: []string{"~/.gemini/extensions/*/gemini-extension.json"},
 		table:       "mcpServers", syntax: dollars,
 		passes: func(name string) bool { return !environ.IsCredential(name) },

@@ -8,6 +8,7 @@ import (
 
 	"mcpnap/app/clients"
 	"mcpnap/app/control"
+	"mcpnap/proxy"
 	"mcpnap/proxy/cache"
 )
 
@@ -19,6 +20,8 @@ type Warming struct {
 	Request control.Request
 	Client  string
 	Err     error // if it cannot be tried
+
+	otherGreeting proxy.Greeting
 }
 
 // Warmings returns what would fill the caches of the named servers, or of all
@@ -34,7 +37,7 @@ func (m Manager) Warmings(names []string) (warmings []Warming) {
 		if key := cache.Digest(l.ID(), l.Dir, e.File.Client.ID, cache.Digest(slices.Sorted(slices.Values(l.Env))...)); !seen[key] {
 			seen[key] = true
 			request := control.Request{Action: control.Warm, Server: l.Name, Launch: l, Greeting: e.File.Client.Greeting}
-			warmings = append(warmings, Warming{request, e.File.Client.Name, err})
+			warmings = append(warmings, Warming{request, e.File.Client.Name, err, e.File.Client.OtherGreeting})
 		}
 	}
 	c, _ := m.Config.Load() // the app reports a broken file
@@ -56,6 +59,10 @@ func Warm(warmings []Warming, ask func(control.Request) (control.Response, error
 			var response control.Response
 			if w.Err == nil {
 				response, w.Err = ask(w.Request)
+			}
+			if again := w.Request; w.Err == nil && w.otherGreeting.Version != "" {
+				again.Greeting = w.otherGreeting
+				_, w.Err = ask(again)
 			}
 			turn.Lock()
 			defer turn.Unlock()

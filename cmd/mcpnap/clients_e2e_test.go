@@ -148,7 +148,7 @@ func TestE2EWhatRealClientsWriteIsImported(t *testing.T) {
 
 func TestE2ETenSerenasInATrackedFile(t *testing.T) {
 	w := newWorld(t)
-	w.write("tools/uvx", "#!/bin/sh\nexec "+shell.Quote(w.testServer("serena", "-children=1")...)+"\n")
+	w.write("tools/uvx", "#!/bin/sh\nexec "+shell.Quote(w.testServer("serena")...)+"\n")
 	servers, names := map[string]any{}, []string{}
 	for i := range 10 {
 		names = append(names, fmt.Sprint("serena-", i))
