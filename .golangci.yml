@@ -19,10 +19,16 @@ linters:
     - usestdlibvars
     - wastedassign
   settings:
+    errcheck:
+      exclude-functions: [golang.org/x/sys/windows.CloseHandle]
     gocritic:
       disabled-checks: [ifElseChain]
   exclusions:
     presets: [std-error-handling]
+    rules:
+      # The callers that pass other values are tests for Linux alone.
+      - path: cmd/mcpnap/world_test.go
+        linters: [unparam]
 formatters:
   enable: [gofmt, goimports]
   settings:

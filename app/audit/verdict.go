@@ -70,9 +70,10 @@ func advise(in Input, step manage.Step, record proxy.Record) (advice, reason str
 		return "remove", "not called for 30 days"
 	}
 	advice, reason = "share", step.Reason
-	if step.Mode == proxy.Isolated {
+	switch step.Mode {
+	case proxy.Isolated:
 		advice = "isolate"
-	} else if step.Mode == proxy.Project {
+	case proxy.Project:
 		reason = "per project: " + reason
 	}
 	if facts.Hint != "" {

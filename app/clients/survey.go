@@ -55,9 +55,10 @@ func (search Search) Survey() *Survey {
 	}
 	for _, file := range slices.Concat(named, search.Known) {
 		file.Named = file.Named || slices.ContainsFunc(search.Known, func(k File) bool { return k.Named && k.Path == file.Path })
-		if err := s.read(file); err != nil && slices.Contains(named, file) {
-			s.Files = append(s.Files, Outcome{File: file, Err: err})
+		if _, err := os.Stat(file.Path); err != nil && slices.Contains(named, file) {
+			s.Files = append(s.Files, Outcome{File: file, Err: errors.Unwrap(err)})
 		}
+		s.read(file)
 	}
 	if search.Dir != "" {
 		s.projects = append(s.projects, search.Dir, Root(search.Dir))
@@ -80,14 +81,11 @@ func (search Search) Survey() *Survey {
 	return s
 }
 
-// read adds a file once. It returns only the error of one that is missing.
-func (s *Survey) read(file File) error {
+// read adds a file once, if it exists.
+func (s *Survey) read(file File) {
 	info, err := os.Stat(file.Path)
-	if err != nil {
-		return errors.Unwrap(err)
-	}
-	if slices.ContainsFunc(s.seen, func(other os.FileInfo) bool { return os.SameFile(info, other) }) {
-		return nil
+	if err != nil || slices.ContainsFunc(s.seen, func(other os.FileInfo) bool { return os.SameFile(info, other) }) {
+		return
 	}
 	s.seen = append(s.seen, info)
 	d, err := file.Read()
@@ -103,7 +101,6 @@ func (s *Survey) read(file File) error {
 		}
 	}
 	s.Files = append(s.Files, outcome)
-	return nil
 }
 
 // ClaudeFile returns the file in which Claude Code keeps its user and local scopes.

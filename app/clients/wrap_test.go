@@ -63,7 +63,7 @@ var asSaved = map[string]func(string) string{
 	"as it is":         func(s string) string { return s },
 	"by Notepad":       func(s string) string { return "\uFEFF" + strings.ReplaceAll(s, "\n", "\r\n") },
 	"with tabs":        func(s string) string { return strings.ReplaceAll(s, "  ", "\t") },
-	"with no last EOL": func(s string) string { return strings.TrimSpace(s) },
+	"with no last EOL": strings.TrimSpace,
 }
 
 func TestUnwrapGivesBackTheSameBytes(t *testing.T) {

@@ -93,7 +93,7 @@ func (u *user) repository(name string) {
 func TestEachFileHasItsOwnOutcome(t *testing.T) {
 	for name, text := range formats {
 		u := newUser(t)
-		truncated := text[:strings.Index(text, "one")]
+		truncated, _, _ := strings.Cut(text, "one")
 		u.write(name, truncated)
 		u.write(".cursor/mcp.json", formats[".claude.json"])
 		outcomes := map[string]error{}

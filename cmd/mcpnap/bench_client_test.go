@@ -5,6 +5,7 @@ package main
 import (
 	"bufio"
 	"bytes"
+	"errors"
 	"flag"
 	"io"
 	"net"
@@ -67,7 +68,7 @@ func readAnswer(from *bufio.Reader, line []byte, id string) []byte {
 	const edge = 64
 	for line = line[:0]; ; {
 		part, err := from.ReadSlice('\n')
-		if line = append(line, part...); err == bufio.ErrBufferFull {
+		if line = append(line, part...); errors.Is(err, bufio.ErrBufferFull) {
 			continue
 		}
 		if bytes.Contains(line[:min(edge, len(line))], []byte(id)) || bytes.Contains(line[max(0, len(line)-edge):], []byte(id)) {

@@ -19,7 +19,7 @@ import (
 // client runs a real client, which is told not to use the network.
 func (t *terminal) client(name string, args ...string) string {
 	t.Helper()
-	return t.world.in(t.cwd, append(slices.Clone(t.variables), "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1", "NO_COLOR=1", "GEMINI_CLI_TRUST_WORKSPACE=true",
+	return t.in(t.cwd, append(slices.Clone(t.variables), "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1", "NO_COLOR=1", "GEMINI_CLI_TRUST_WORKSPACE=true",
 		"OPENCODE_DISABLE_MODELS_FETCH=1", "OPENCODE_DISABLE_AUTOUPDATE=1", "npm_config_offline=true")...).run(append([]string{t.npmProgram(name)}, args...)...)
 }
 
@@ -28,7 +28,6 @@ func mockModel(t testing.TB, tool, input string) string {
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		body, _ := io.ReadAll(r.Body)
 		request, reply := wire.ValueOf(string(body)), "nothing to call"
-		block, delta, reason := `{"type":"text","text":""}`, "", "end_turn"
 		for _, message := range request.Get("messages").Items() {
 			for _, part := range message.Get("content").Items() {
 				if part.Get("type").String() == "tool_result" {
@@ -36,7 +35,8 @@ func mockModel(t testing.TB, tool, input string) string {
 				}
 			}
 		}
-		if delta = `{"type":"text_delta","text":` + wire.Quote(reply) + `}`; reply == "nothing to call" && strings.Contains(request.Get("tools").Raw, wire.Quote(tool)) {
+		block, delta, reason := `{"type":"text","text":""}`, `{"type":"text_delta","text":`+wire.Quote(reply)+`}`, "end_turn"
+		if reply == "nothing to call" && strings.Contains(request.Get("tools").Raw, wire.Quote(tool)) {
 			block, reason = `{"type":"tool_use","id":"toolu_1","name":"`+tool+`","input":{}}`, "tool_use"
 			delta = `{"type":"input_json_delta","partial_json":` + wire.Quote(input) + `}`
 		}
@@ -58,7 +58,7 @@ func mockModel(t testing.TB, tool, input string) string {
 func (t *terminal) claudeCalls(server, tool, input string) (output string) {
 	t.Helper()
 	name := "mcp__" + server + "__" + tool
-	in := t.world.in(t.cwd, append(slices.Clone(t.variables), "ANTHROPIC_API_KEY=fake", "ANTHROPIC_BASE_URL="+mockModel(t, name, input),
+	in := t.in(t.cwd, append(slices.Clone(t.variables), "ANTHROPIC_API_KEY=fake", "ANTHROPIC_BASE_URL="+mockModel(t, name, input),
 		"ENABLE_TOOL_SEARCH=false")...) // or the model would have to search for the tool first
 	t.await("Claude Code to offer "+name, func() bool {
 		output = in.client("claude", "-p", "go", "--allowedTools", name)

@@ -75,8 +75,3 @@ func (s *session) close() {
 	_ = s.stdin.Close()
 	<-s.ended
 }
-
-// tool calls a tool of a real server, and returns the whole result.
-func (s *session) tool(name, arguments string) string {
-	return s.Call("tools/call", `{"name":`+wire.Quote(name)+`,"arguments":`+arguments+`}`).Raw
-}

@@ -33,6 +33,11 @@ func (w *world) npx(name string, args ...string) []string {
 	return append([]string{"npx", "-y", name + "@" + version}, args...)
 }
 
+// tool calls a tool of a real server, and returns the whole result.
+func (s *session) tool(name, arguments string) string {
+	return s.Call("tools/call", `{"name":`+wire.Quote(name)+`,"arguments":`+arguments+`}`).Raw
+}
+
 // running returns the world's processes whose command line has the text, other than bridges.
 func (w *world) running(text string) (pids []int) {
 	for _, p := range w.processes() {

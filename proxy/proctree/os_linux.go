@@ -48,7 +48,7 @@ func lookup(pid int) (Process, bool) {
 		return n
 	}
 	// A main thread that has exited shows as a zombie while the others run on.
-	dead := strings.Contains("ZX", fields[state-first]) && number(threads) <= 1
+	dead := strings.ContainsAny(fields[state-first], "ZX") && number(threads) <= 1
 	return Process{
 		PID: pid, Parent: int(number(parent)), Name: string(stat[open+1 : end]),
 		group: int(number(group)), started: number(started),

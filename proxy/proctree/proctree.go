@@ -25,7 +25,7 @@ type Process struct {
 	PID, Parent int
 	Name        string // of the executable; the OS may have cut it short
 
-	group   int
+	group   int   //nolint:nolintlint,unused // Windows has no process groups
 	started int64 // in units of the OS; comparable within one boot
 }
 
