@@ -12,6 +12,7 @@ import (
 	"io"
 	"log/slog"
 	"os"
+	"runtime/debug"
 	"sync/atomic"
 
 	"gopkg.in/natefinch/lumberjack.v2"
@@ -79,6 +80,7 @@ func Run(ctx context.Context, o Options) error {
 	log := &lumberjack.Logger{Filename: o.Home.AppLog(), MaxSize: 4, MaxBackups: 1}
 	slog.SetDefault(slog.New(slog.NewTextHandler(io.MultiWriter(o.Log, log), nil)))
 	garbage.Enable()
+	debug.SetGCPercent(25) // or a heap that holds 1 MB would grow to 4, and keep some of that for good
 
 	ctx, quit := context.WithCancel(ctx)
 	defer quit()

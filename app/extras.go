@@ -13,7 +13,6 @@ import (
 	"mcpnap/app/control"
 	"mcpnap/app/format"
 	"mcpnap/app/manage"
-	"mcpnap/proxy/garbage"
 	"mcpnap/proxy/home"
 )
 
@@ -22,8 +21,6 @@ const (
 	scanEvery   = time.Minute
 	// scanDutyCycle stretches that interval for large files: scans take at most one part in this many.
 	scanDutyCycle = 4000
-	// scanGarbage is about what a scan allocates in a millisecond.
-	scanGarbage = 128 << 10
 )
 
 // extras is what only the menu shows. It comes from files, so it is read ahead.
@@ -97,9 +94,7 @@ func (a *app) rescan() (took time.Duration) {
 	x.plan, x.shown.Plan, x.shown.Importable, x.shown.Undo = plan, lines, len(plan.Changes()), undo
 	x.mu.Unlock()
 	a.touch()
-	took = time.Since(began)
-	garbage.Add(int(took.Milliseconds()) * scanGarbage)
-	return took
+	return time.Since(began)
 }
 
 func planLines(plan manage.Plan) (lines []string) {

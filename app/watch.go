@@ -11,6 +11,7 @@ import (
 	"mcpnap/app/control"
 	"mcpnap/app/state"
 	"mcpnap/proxy"
+	"mcpnap/proxy/garbage"
 	"mcpnap/proxy/home"
 )
 
@@ -47,6 +48,7 @@ func (a *app) watch(ctx context.Context, statuses chan control.Status) {
 		case <-a.changed:
 		case <-next:
 		case <-chores.C:
+			garbage.AddAll()
 			a.retryListening()
 			if text := pressure.relieve(a.config(), footprint(a.engine.Snapshot()), systemMemory(), a.engine.Reclaim); text != "" {
 				a.notifier.Say(text)

@@ -3,14 +3,13 @@ package main
 
 import (
 	"os"
-	"runtime"
 
 	"mcpnap/proxy/bridge"
 	"mcpnap/proxy/garbage"
 )
 
 func main() {
-	runtime.GOMAXPROCS(1) // each further processor would get threads and heap pages of its own
+	bridge.UseOneProcessor()
 	garbage.Enable()
 	os.Exit(bridge.Main(os.Args[1:]))
 }

@@ -15,9 +15,11 @@ import (
 
 const mebibyte = 1 << 20
 
-// settledPSS waits for the programs to give back what they no longer need, and sums those that match.
-func (w *world) settledPSS(matches func(name string) bool) (mebibytes float64, processes int) {
-	time.Sleep(6 * time.Second)
+// settle lets programs give back what they no longer need. Node takes over half a minute.
+func settle() { time.Sleep(time.Minute) }
+
+// pss sums the world's processes that match.
+func (w *world) pss(matches func(name string) bool) (mebibytes float64, processes int) {
 	var pids []int
 	for _, p := range w.processes() {
 		if matches(p.Name) {
@@ -54,12 +56,13 @@ func BenchmarkMemory(b *testing.B) {
 				}
 			}
 			report := func(state string) {
-				size, processes := w.settledPSS(isOurs)
+				settle()
+				size, processes := w.pss(isOurs)
 				b.ReportMetric(size, state+"-MiB")
 				b.ReportMetric(float64(processes), state+"-processes")
 			}
 			report("uncalled")
-			if size, bridges := w.settledPSS(isBridge); bridges > 0 {
+			if size, bridges := w.pss(isBridge); bridges > 0 {
 				b.ReportMetric(size/float64(bridges), "MiB/bridge")
 			}
 			for _, wake := range wakers {
@@ -114,9 +117,10 @@ func BenchmarkAtRest(b *testing.B) {
 	d.see("server-9")
 	app := process.Process{Pid: int32(d.status().PID)}
 	report := func(state string) {
-		size, _ := d.settledPSS(isApp)
+		settle()
 		percent, err := app.Percent(time.Minute)
 		must(b, err)
+		size, _ := d.pss(isApp)
 		b.ReportMetric(size, state+"-MiB")
 		b.ReportMetric(percent, state+"-%core")
 	}
@@ -143,7 +147,8 @@ func BenchmarkTenTimesTheSize(b *testing.B) {
 			last = terminal.leanStdio(bridged([]string{program("floor"), "echo", name}, "--mode", "shared", name)...).greeted()
 			last.small()
 		}
-		sizes[servers], _ = w.settledPSS(isApp)
+		settle()
+		sizes[servers], _ = w.pss(isApp)
 		return way{fmt.Sprint(17*servers, "-sessions"), "85-sessions", func() *leanClient { return last }}
 	}
 	interleave(b, []way{populated(5), populated(50)}, 100, func(way way) func() []time.Duration { return repeat(100, way.open().small) })

@@ -6,8 +6,22 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"runtime"
 	"syscall"
 )
+
+// UseOneProcessor starts the program again under GOMAXPROCS, in the same
+// process. By the time that main could set it, the runtime has given each
+// processor threads and pages of its own: a third of a bridge's memory on ten.
+func UseOneProcessor() {
+	const ours = "01" // spelled as no user would, since servers must not inherit it
+	if value, isSet := os.LookupEnv("GOMAXPROCS"); value == ours {
+		_ = os.Unsetenv("GOMAXPROCS")
+	} else if self, err := os.Executable(); err == nil && !isSet {
+		_ = syscall.Exec(self, os.Args, append(os.Environ(), "GOMAXPROCS="+ours)) // failing costs only that memory
+	}
+	runtime.GOMAXPROCS(1)
+}
 
 // standardStreams hands the client's pipes to the runtime's poller, so that one
 // thread serves both directions. A terminal is shared with a shell, and stays as it is.

@@ -6,10 +6,14 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"syscall"
 
 	"mcpnap/proxy/environ"
 )
+
+// UseOneProcessor saves the threads and pages that each further one would get.
+func UseOneProcessor() { runtime.GOMAXPROCS(1) }
 
 func standardStreams() (io.Reader, io.Writer) { return os.Stdin, os.Stdout }
 

@@ -6,6 +6,7 @@
 package garbage
 
 import (
+	"runtime"
 	"runtime/debug"
 	"sync/atomic"
 	"time"
@@ -18,6 +19,7 @@ const (
 
 var (
 	pending   atomic.Int64
+	allocated atomic.Uint64 // at the last AddAll
 	releasing atomic.Bool
 	enabled   atomic.Bool
 )
@@ -30,6 +32,13 @@ func Add(n int) {
 	if enabled.Load() && pending.Add(int64(n)) >= worthCollecting && !releasing.Swap(true) {
 		go releaseInLull()
 	}
+}
+
+// AddAll notes all that the program has allocated since the last call.
+func AddAll() {
+	var stats runtime.MemStats // runtime/metrics would cost every bridge its tables
+	runtime.ReadMemStats(&stats)
+	Add(int(stats.TotalAlloc - allocated.Swap(stats.TotalAlloc)))
 }
 
 func releaseInLull() {

@@ -13,7 +13,6 @@ import (
 	"strings"
 	"time"
 
-	"mcpnap/proxy/garbage"
 	"mcpnap/proxy/wire"
 )
 
@@ -58,7 +57,6 @@ func readBody(w http.ResponseWriter, r *http.Request) (string, bool) {
 		if body, err = io.ReadAll(http.MaxBytesReader(w, r.Body, wire.MaxMessage)); err == nil {
 			_ = control.SetReadDeadline(time.Time{})
 		}
-		garbage.Add(len(body) + requestGarbage)
 	}
 	_, tooLong := errors.AsType[*http.MaxBytesError](err)
 	switch {
@@ -71,9 +69,6 @@ func readBody(w http.ResponseWriter, r *http.Request) (string, bool) {
 	}
 	return wire.OneLine(strings.TrimPrefix(string(body), "\uFEFF")), err == nil
 }
-
-// requestGarbage is about what net/http allocates for a request.
-const requestGarbage = 4 << 10
 
 // refuse ends the connection too, so that an unwanted body is never read.
 func refuse(w http.ResponseWriter, status int, cause string) {

@@ -82,6 +82,7 @@ func (s *Server) serve(conn net.Conn) {
 	}
 	defer s.untrack(conn)
 
+	_ = conn.(*net.UnixConn).SetWriteBuffer(1 << 20) // macOS would pass a large result on 8 KB at a time
 	out := wire.NewOutbox(conn)
 	out.Send(link.Accepted)
 	session := s.engine.Attach(proxy.Prepare(launchOf(hello)), func(line string) {
