@@ -21,11 +21,14 @@ func (w *world) speedWays() []way {
 	echo, here := []string{program("floor"), "echo"}, w.in(".")
 	hub := freeAddress(w)
 	w.listening(hub, program("floor"), "hub", w.path("hub.sock"), hub)
+	linesHub := freeAddress(w)
+	w.listening(linesHub, program("floor"), "-lines", "hub", w.path("lines.sock"), linesHub)
 	w.serveHTTP(nil, map[string]any{"web": entry(echo)})
 	web, peer := w.endpoint("web"), w.mcpProxy(echo)
 	ways := []way{
 		{"direct", "direct", func() *leanClient { return here.leanStdio(echo...) }},
 		{"floor-bridge", "direct", func() *leanClient { return here.leanStdio(program("floor"), "bridge", w.path("hub.sock")) }},
+		{"floor-lines", "floor-bridge", func() *leanClient { return here.leanStdio(program("floor"), "-lines", "bridge", w.path("lines.sock")) }},
 		{"mcpnap-bridge", "floor-bridge", func() *leanClient { return here.leanStdio(bridged(echo, "--mode", "shared", "echo")...) }},
 		{"floor-http", "direct", func() *leanClient { return w.leanHTTP("http://"+hub, jsonHeader, false) }},
 		{"mcpnap-http", "floor-http", func() *leanClient { return w.leanHTTP(web.url, web.header, false) }},

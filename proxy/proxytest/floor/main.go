@@ -4,12 +4,16 @@
 //	floor echo                   the server
 //	floor hub SOCKET ADDRESS     stands for the app; each connection gets an echo of its own
 //	floor bridge SOCKET          stands for the bridge
+//
+// After -lines, a relay passes nothing on until it has a whole line, as mcpnap must.
 package main
 
 import (
 	"bufio"
 	"bytes"
 	"context"
+	"errors"
+	"flag"
 	"io"
 	"log"
 	"net"
@@ -25,8 +29,11 @@ import (
 
 const largeResult = 8e6
 
+var wholeLines = flag.Bool("lines", false, "relay whole lines")
+
 func main() {
-	switch args := os.Args[1:]; {
+	flag.Parse()
+	switch args := flag.Args(); {
 	case len(args) > 0 && args[0] == "echo":
 		echo()
 	case len(args) == 3 && args[0] == "hub":
@@ -45,7 +52,20 @@ func main() {
 
 // relay reads and writes, as any proxy must. io.Copy alone would splice in the kernel.
 func relay(to io.Writer, from io.Reader) {
-	_, _ = io.CopyBuffer(struct{ io.Writer }{to}, struct{ io.Reader }{from}, make([]byte, 256<<10))
+	if !*wholeLines {
+		_, _ = io.CopyBuffer(struct{ io.Writer }{to}, struct{ io.Reader }{from}, make([]byte, 256<<10))
+		return
+	}
+	var line []byte // it keeps its memory, which an idle bridge could not afford
+	for lines := bufio.NewReaderSize(from, 256<<10); ; {
+		part, err := lines.ReadSlice('\n')
+		if line = append(line, part...); err == nil {
+			_, _ = to.Write(line) // the next read fails too
+			line = line[:0]
+		} else if !errors.Is(err, bufio.ErrBufferFull) {
+			return
+		}
+	}
 }
 
 func echo() {
