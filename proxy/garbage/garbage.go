@@ -15,6 +15,8 @@ import (
 const (
 	worthCollecting = 256 << 10
 	lull            = 2 * time.Second
+	// burstPercent lets a burst use its pages again, which is far faster than getting new ones.
+	burstPercent = 300
 )
 
 var (
@@ -42,9 +44,12 @@ func AddAll() {
 }
 
 func releaseInLull() {
+	atRest := debug.SetGCPercent(burstPercent)
 	for pending.Swap(0) >= worthCollecting {
 		time.Sleep(lull)
 	}
+	debug.SetGCPercent(atRest)
 	releasing.Store(false)
+	runtime.GC() // a sync.Pool lets go only at the second collection
 	debug.FreeOSMemory()
 }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"io"
 	"strings"
+	"sync"
 
 	"mcpnap/proxy/garbage"
 )
@@ -92,6 +93,8 @@ type longLine struct {
 	size   int
 }
 
+var spareChunks = sync.Pool{New: func() any { return new([chunkSize]byte) }}
+
 // add takes part and returns the space for the next read.
 func (l *longLine) add(part []byte) []byte {
 	n := len(l.chunks)
@@ -108,7 +111,12 @@ func (l *longLine) add(part []byte) []byte {
 	if l.size > MaxMessage {
 		l.chunks = [][]byte{l.chunks[0], l.chunks[n-1]} // only the ends are of use now
 	}
-	chunk := make([]byte, min(l.size, chunkSize))
+	var chunk []byte
+	if l.size < chunkSize {
+		chunk = make([]byte, l.size)
+	} else {
+		chunk = spareChunks.Get().(*[chunkSize]byte)[:]
+	}
 	l.chunks = append(l.chunks, chunk[:0])
 	return chunk
 }
@@ -123,8 +131,11 @@ func (l *longLine) finish(last []byte) (string, error) {
 	}
 	var line strings.Builder
 	line.Grow(l.size + len(last))
-	for _, chunk := range l.chunks {
-		line.Write(chunk)
+	for i, chunk := range l.chunks {
+		// The last one holds the rest of this line, and may hold the next.
+		if line.Write(chunk); cap(chunk) == chunkSize && i < len(l.chunks)-1 {
+			spareChunks.Put((*[chunkSize]byte)(chunk))
+		}
 	}
 	line.Write(last)
 	return line.String(), nil
