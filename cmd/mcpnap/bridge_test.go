@@ -2,9 +2,11 @@ package main
 
 import (
 	"bufio"
+	"errors"
 	"fmt"
 	"net"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -62,6 +64,28 @@ func TestManyBridgesStartOneApp(t *testing.T) {
 	}
 	if slices.Contains(environment(apps[0]), "API_TOKEN=only-for-the-server") {
 		t.Error("the app has the client's secret")
+	}
+}
+
+func TestAServerGetsItsClientsGOMAXPROCSAndNotTheBridges(t *testing.T) {
+	w := newWorld(t)
+	for want, terminal := range map[string]*terminal{"": w.in("."), "3": w.in(".", "GOMAXPROCS=3")} {
+		if got := terminal.bridge(w.testServer("s"), "s").greeted().Run(script{Env: "GOMAXPROCS"}).Env; got != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}
+
+func TestABridgeThatMeetsADyingAppStartsTheNext(t *testing.T) {
+	w := newWorld(t)
+	dying, err := net.Listen("unix", filepath.Join(w.folder(".mcpnap"), "mcpnap.sock"))
+	must(t, err)
+	s := w.bridge(w.testServer("s"), "s")
+	conn, err := dying.Accept()
+	must(t, errors.Join(err, dying.Close()))
+	must(t, conn.Close())
+	if s.greeted(); w.server("s").Sessions != 1 {
+		t.Error("the session went past the app")
 	}
 }
 
