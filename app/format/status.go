@@ -14,7 +14,7 @@ import (
 // Glyph returns the mark of a state.
 func Glyph(state proxy.State) string {
 	return map[proxy.State]string{
-		proxy.Fresh: "◌", proxy.Cached: "○", proxy.Spawning: "◐", proxy.Active: "●", proxy.Idle: "◔", proxy.Broken: "✕", proxy.Off: "–",
+		proxy.Fresh: "◌", proxy.Cached: "○", proxy.Spawning: "◐", proxy.Active: "●", proxy.Idle: "◔", proxy.Broken: "✕", proxy.Off: "⊘",
 	}[state]
 }
 

@@ -104,7 +104,7 @@ func TestE2EEveryToggleActsOnLiveSessions(t *testing.T) {
 	d.see("● s — active (keep running)")
 	d.toggle(false, row, "Keep running")
 	d.toggle(false, row, "Enabled")
-	d.see("– s — off")
+	d.see("⊘ s — off")
 	if sessions[0].Failure(sessions[0].Start(script{}), "is disabled"); anyAlive(pids...) {
 		t.Error("a disabled server still runs")
 	}
