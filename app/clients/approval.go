@@ -65,7 +65,7 @@ func (a *approvals) apply(e *Entry, env environ.Env) {
 		e.Approved = e.Approved || c.all || slices.Contains(c.enabled, e.Name)
 		e.Disabled = e.Disabled || slices.Contains(c.disabled, e.Name)
 	case e.File.Client.Is(codex):
-		e.Approved = e.Approved || slices.Contains(a.codex, project) || slices.Contains(a.codex, Root(project))
+		e.Approved = e.Approved || slices.Contains(a.codex, project) || slices.Contains(a.codex, topFolder(project))
 	case e.File.Client.Is(gemini):
 		e.Approved = e.Approved || geminiTrusts(project, readJSON(locate("~/.gemini/trustedFolders.json", env)))
 	}

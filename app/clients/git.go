@@ -20,8 +20,8 @@ func workTree(dir string) (root string, ok bool) {
 	}
 }
 
-// Root returns the top of the work tree that holds dir, or else dir.
-func Root(dir string) string {
+// topFolder returns the top of the work tree that holds dir, or else dir.
+func topFolder(dir string) string {
 	root, _ := workTree(dir)
 	return root
 }
@@ -32,7 +32,7 @@ func ProjectKey(dir string) string {
 	if resolved, err := filepath.EvalSymlinks(dir); err == nil {
 		dir = resolved
 	}
-	root := Root(dir)
+	root := topFolder(dir)
 	link, _ := os.ReadFile(filepath.Join(root, ".git")) // a folder, unless the tree is linked
 	if main, _, ok := strings.Cut(strings.TrimPrefix(string(link), "gitdir: "), "/.git/worktrees/"); ok && filepath.IsAbs(main) {
 		root = main

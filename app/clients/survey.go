@@ -61,7 +61,7 @@ func (search Search) Survey() *Survey {
 		s.read(file)
 	}
 	if search.Dir != "" {
-		s.projects = append(s.projects, search.Dir, Root(search.Dir))
+		s.projects = append(s.projects, search.Dir, topFolder(search.Dir))
 	}
 	for _, project := range s.projects {
 		for _, client := range All {

@@ -50,6 +50,6 @@ func releaseInLull() {
 	}
 	debug.SetGCPercent(atRest)
 	releasing.Store(false)
-	runtime.GC() // a sync.Pool lets go only at the second collection
+	runtime.GC() // net/http's pools let go only at the second collection
 	debug.FreeOSMemory()
 }

@@ -15,7 +15,7 @@ import (
 // The protocol versions that a Client speaks.
 const (
 	LegacyVersion = "2025-11-25"
-	ModernVersion = "2026-07-28"
+	modernVersion = "2026-07-28"
 )
 
 // A Client is a test's end of a session. Methods that wait fail the test if
@@ -67,7 +67,7 @@ func (c *Client) Begin(method, params string) string {
 	c.mu.Unlock()
 	meta := `{"progressToken":` + id + `}`
 	if c.modern {
-		meta = `{"progressToken":` + id + `,"` + wire.MetaVersion + `":"` + ModernVersion + `","` + wire.MetaCapabilities + `":{"elicitation":{}}}`
+		meta = `{"progressToken":` + id + `,"` + wire.MetaVersion + `":"` + modernVersion + `","` + wire.MetaCapabilities + `":{"elicitation":{}}}`
 	}
 	c.send(wire.Request(id, method, wire.ValueOf(params).Set("_meta", meta)))
 	return id

@@ -183,10 +183,10 @@ func (s *Server) greet(m wire.Message) {
 	case m.Method == "initialize":
 		s.initialize = m.Params.Raw
 		s.succeed(m, `{"protocolVersion":`+m.Params.Get("protocolVersion").Raw+`,`+capabilities+`},"serverInfo":`+info+`}`)
-	case s.modern && m.Params.Get("_meta", wire.MetaVersion).String() != ModernVersion:
-		s.send(wire.Failure(m.ID.Raw, `{"code":-32022,"message":"Unsupported protocol version","data":{"supported":["`+ModernVersion+`"]}}`))
+	case s.modern && m.Params.Get("_meta", wire.MetaVersion).String() != modernVersion:
+		s.send(wire.Failure(m.ID.Raw, `{"code":-32022,"message":"Unsupported protocol version","data":{"supported":["`+modernVersion+`"]}}`))
 	case s.modern:
-		s.succeed(m, `{"supportedVersions":["`+ModernVersion+`"],`+capabilities+`},"_meta":{"io.modelcontextprotocol/serverInfo":`+info+`}}`)
+		s.succeed(m, `{"supportedVersions":["`+modernVersion+`"],`+capabilities+`},"_meta":{"io.modelcontextprotocol/serverInfo":`+info+`}}`)
 	case s.discover == "refuse":
 		s.refuse(m)
 	}

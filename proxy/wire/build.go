@@ -75,7 +75,7 @@ func Error(id string, code int, message string) string {
 
 // Rejection returns the response to a message that Parse or a Reader refused.
 func Rejection(m Message, err error) string {
-	if errors.Is(err, ErrNotJSON) {
+	if errors.Is(err, errNotJSON) {
 		return Error("", CodeParse, err.Error())
 	}
 	return Error(m.ID.Raw, CodeInvalidRequest, err.Error())

@@ -21,8 +21,8 @@ type Message struct {
 	Error  Value
 }
 
-// ErrNotJSON is the error of a line that is not one JSON value.
-var ErrNotJSON = errors.New("the line is not valid JSON")
+// errNotJSON is the error of a line that is not one JSON value.
+var errNotJSON = errors.New("the line is not valid JSON")
 
 // Parse reads the envelope of text. With an error, the message still holds
 // whatever could be read, so that the refusal can carry the id.
@@ -31,7 +31,7 @@ func Parse(text string) (Message, error) {
 	start := skipSpace(text, 0)
 	if start == len(text) || text[start] != '{' {
 		if !Valid(text) {
-			return m, ErrNotJSON
+			return m, errNotJSON
 		}
 		return m, errors.New("a message must be a JSON object")
 	}
@@ -61,7 +61,7 @@ func Parse(text string) (Message, error) {
 		return true
 	})
 	if end < 0 || skipSpace(text, end) != len(text) {
-		return Message{Text: text}, ErrNotJSON
+		return Message{Text: text}, errNotJSON
 	}
 	m.Method = method.String()
 

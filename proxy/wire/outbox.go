@@ -106,5 +106,5 @@ func WriteLine(w io.Writer, line string) error {
 	return err
 }
 
-// bytesOf views s as bytes for a Writer, which by contract leaves them alone.
+// bytesOf views s as bytes, for code that by contract leaves them alone.
 func bytesOf(s string) []byte { return unsafe.Slice(unsafe.StringData(s), len(s)) }

@@ -2,9 +2,9 @@ package wire
 
 import (
 	"bytes"
+	"cmp"
 	"io"
 	"strings"
-	"sync"
 
 	"mcpnap/proxy/garbage"
 )
@@ -14,7 +14,7 @@ const MaxMessage = 64 << 20
 
 const (
 	idleBuffer = 4 << 10   // all that a quiet connection holds
-	chunkSize  = 256 << 10 // the unit in which a long line is gathered
+	chunkSize  = 256 << 10 // the most that is read, or copied to be written, at once
 	edgeSize   = 4 << 10   // what is kept of each end of an oversized line
 )
 
@@ -34,6 +34,7 @@ type Reader struct {
 	err    error  // returned once unread is empty
 
 	unfinished bool
+	lastLong   int // the size of the last long line
 }
 
 // NewReader returns a Reader of r.
@@ -54,91 +55,74 @@ func (r *Reader) Line() (string, error) {
 func (r *Reader) Unfinished() bool { return r.unfinished }
 
 func (r *Reader) next() (string, error) {
-	var long longLine
-	for {
+	long := longLine{likely: r.lastLong + r.lastLong/8}
+	for buffer := r.idle; ; {
 		if last, rest, ok := bytes.Cut(r.unread, []byte{'\n'}); ok {
 			if r.unread = rest; len(rest) == 0 {
-				r.unread = nil // let go of the chunk
+				r.unread = nil // let go of a large buffer
 			}
+			r.lastLong = cmp.Or(long.size, r.lastLong)
 			return long.finish(last)
 		}
-		if r.err != nil {
-			last := r.unread
-			if r.unread = nil; long.size+len(last) == 0 {
-				return "", r.err
-			}
+		long.add(r.unread)
+		if r.unread = nil; r.err != nil && long.size == 0 {
+			return "", r.err
+		} else if r.err != nil {
 			r.unfinished = true
-			return long.finish(last)
+			return long.finish(nil)
 		}
-		r.fill(&long)
+		if long.size >= chunkSize/4 && len(buffer) < chunkSize {
+			buffer = make([]byte, chunkSize)
+		}
+		var n int
+		n, r.err = r.in.Read(buffer)
+		r.unread = buffer[:n]
+		garbage.Add(n)
 	}
 }
 
-// fill reads more. The start of a line that is still unread moves into long.
-func (r *Reader) fill(long *longLine) {
-	buf := r.idle
-	if len(r.unread) > 0 {
-		buf = long.add(r.unread)
-	}
-	var n int
-	n, r.err = r.in.Read(buf)
-	r.unread = buf[:n]
-	garbage.Add(n)
-}
-
-// A longLine gathers a line that takes several reads. Reads go straight into
-// its chunks, so each byte is copied once, into the finished string.
+// A longLine gathers a line that takes several reads. Each part is copied as it
+// comes, while the sender is busy with the next.
 type longLine struct {
-	chunks [][]byte
 	size   int
+	likely int // large results, such as screenshots, tend to come in a series
+	text   strings.Builder
+	// Past the limit, only the ends are kept.
+	head, tail string
 }
 
-var spareChunks = sync.Pool{New: func() any { return new([chunkSize]byte) }}
-
-// add takes part and returns the space for the next read.
-func (l *longLine) add(part []byte) []byte {
-	n := len(l.chunks)
-	if n == 0 {
-		l.chunks = append(l.chunks, append(make([]byte, 0, len(part)+4*idleBuffer), part...))
-		n++
-	} else {
-		l.chunks[n-1] = l.chunks[n-1][:len(l.chunks[n-1])+len(part)] // it was read in place
+func (l *longLine) add(part []byte) {
+	switch l.size += len(part); {
+	case l.size > MaxMessage:
+		if text := l.text.String(); text != "" {
+			l.head, l.tail = strings.Clone(text[:edgeSize]), text[len(text)-edgeSize:]
+			l.text.Reset()
+		}
+		l.tail = (l.tail + string(part))[len(part):]
+		return
+	case l.size > l.text.Cap():
+		// Room that is never written takes no pages, and a move stalls the sender.
+		text, room := l.text.String(), 4*l.size
+		if l.size > chunkSize {
+			room = max(room, l.likely)
+		}
+		l.text.Reset()
+		l.text.Grow(min(room, MaxMessage))
+		l.text.WriteString(text)
 	}
-	l.size += len(part)
-	if last := l.chunks[n-1]; len(last) < cap(last) {
-		return last[len(last):cap(last)]
-	}
-	if l.size > MaxMessage {
-		l.chunks = [][]byte{l.chunks[0], l.chunks[n-1]} // only the ends are of use now
-	}
-	var chunk []byte
-	if l.size < chunkSize {
-		chunk = make([]byte, l.size)
-	} else {
-		chunk = spareChunks.Get().(*[chunkSize]byte)[:]
-	}
-	l.chunks = append(l.chunks, chunk[:0])
-	return chunk
+	l.text.Write(part)
 }
 
 func (l *longLine) finish(last []byte) (string, error) {
 	if l.size == 0 {
 		return string(last), nil
 	}
-	if l.size+len(last) > MaxMessage {
-		tail := append(bytes.Join(l.chunks[len(l.chunks)-2:], nil), last...)
-		return "", &TooLongError{envelopeOf(string(l.chunks[0]), string(tail[len(tail)-edgeSize:]))}
+	if l.add(last); l.size > MaxMessage {
+		return "", &TooLongError{envelopeOf(l.head, l.tail)}
+	} else if l.text.Cap() > 8*l.size { // whoever keeps the line would keep all that room
+		return strings.Clone(l.text.String()), nil
 	}
-	var line strings.Builder
-	line.Grow(l.size + len(last))
-	for i, chunk := range l.chunks {
-		// The last one holds the rest of this line, and may hold the next.
-		if line.Write(chunk); cap(chunk) == chunkSize && i < len(l.chunks)-1 {
-			spareChunks.Put((*[chunkSize]byte)(chunk))
-		}
-	}
-	line.Write(last)
-	return line.String(), nil
+	return l.text.String(), nil
 }
 
 // envelopeOf finds the id and method in the two ends of a message. Some SDKs

@@ -1,6 +1,9 @@
 package wire
 
-import "strings"
+import (
+	"encoding/binary"
+	"strings"
+)
 
 // The scanner validates JSON and finds where values end, in one pass and with
 // no allocation. Each function takes the index of a value's first byte and
@@ -131,9 +134,7 @@ func scanString(s string, i int) int {
 // word: subtracting n from each byte sets its high bit only if it was below n.
 func plainText(s string) bool {
 	const ones, highs = 0x0101010101010101, 0x8080808080808080
-	_ = s[7]
-	w := uint64(s[0]) | uint64(s[1])<<8 | uint64(s[2])<<16 | uint64(s[3])<<24 |
-		uint64(s[4])<<32 | uint64(s[5])<<40 | uint64(s[6])<<48 | uint64(s[7])<<56
+	w := binary.LittleEndian.Uint64(bytesOf(s))
 	return ((w-ones*' ')|((w^ones*'"')-ones)|((w^ones*'\\')-ones))&^w&highs == 0
 }
 
