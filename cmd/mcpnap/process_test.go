@@ -54,6 +54,12 @@ func TestTheSessionsPathFindsCommandAndInterpreter(t *testing.T) {
 	w.in(".", "PATH="+w.path("tools")).bridge([]string{"server"}, "s").greeted().Run(script{})
 }
 
+func TestTheClientsPipeMayBeNonBlocking(t *testing.T) {
+	w := newWorld(t)
+	nonBlocking := []string{"perl", "-MFcntl", "-e", "fcntl($_, F_SETFL, O_NONBLOCK) or die for *STDIN, *STDOUT; exec @ARGV"}
+	w.in(".").connect(append(nonBlocking, bridged(w.testServer("s"), "s")...)...).greeted().Run(script{Pad: 1 << 20})
+}
+
 // Stopping every process is as near as a test gets to a machine's sleep.
 func TestAPauseOfEverythingFailsNothing(t *testing.T) {
 	w := newWorld(t)

@@ -8,6 +8,7 @@ import (
 	"os/exec"
 	"runtime"
 	"syscall"
+	"time"
 )
 
 // UseOneProcessor starts the program again under GOMAXPROCS, in the same
@@ -28,6 +29,9 @@ func UseOneProcessor() {
 func standardStreams() (io.Reader, io.Writer) { return polled(os.Stdin), polled(os.Stdout) }
 
 func polled(f *os.File) *os.File {
+	if f.SetDeadline(time.Time{}) == nil { // it came non-blocking, and the poller takes it only once
+		return f
+	}
 	info, err := f.Stat()
 	if fd := f.Fd(); err == nil && info.Mode()&(os.ModeNamedPipe|os.ModeSocket) != 0 && syscall.SetNonblock(int(fd), true) == nil {
 		return os.NewFile(fd, f.Name())
