@@ -21,8 +21,12 @@ func (p *pressure) relieve(c config.Config, used uint64, system control.Memory, 
 	if c.MemoryBudget > 0 && used > c.MemoryBudget {
 		want, why = used-c.MemoryBudget, "Servers were past memory_budget"
 	}
-	if low := system.Total / 10; c.LowMemoryStop && system.Available+want < low {
-		want, why = low-system.Available, "The system was low on memory"
+	low, available := system.Total/10, system.Available
+	if system.Critical {
+		available = 0
+	}
+	if c.LowMemoryStop && available+want < low {
+		want, why = low-available, "The system was low on memory"
 	}
 	if want == 0 {
 		p.announced = false

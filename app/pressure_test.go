@@ -32,3 +32,14 @@ func TestPressureFreesTheExcessAndSaysSoOnce(t *testing.T) {
 		}
 	}
 }
+
+func TestTheSystemsOwnAlarmCountsAsLowMemory(t *testing.T) {
+	var asked uint64
+	new(pressure).relieve(config.Config{LowMemoryStop: true}, 0, control.Memory{Total: 100, Available: 30, Critical: true}, func(want uint64) ([]string, uint64) {
+		asked = want
+		return nil, 0
+	})
+	if asked != 10 {
+		t.Errorf("asked for %d, want a tenth of the memory", asked)
+	}
+}

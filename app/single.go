@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"time"
 
@@ -71,12 +72,14 @@ func Detach(dir home.Dir) error {
 		defer stderr.Close()
 		cmd.Stderr = stderr
 	}
-	link.Detach(cmd)
-	if err := cmd.Start(); err != nil {
-		return err
-	}
 	exited := make(chan error, 1)
-	go func() { exited <- cmd.Wait() }()
+	if runtime.GOOS != "darwin" || !openBundle(self, dir, path) {
+		link.Detach(cmd)
+		if err := cmd.Start(); err != nil {
+			return err
+		}
+		go func() { exited <- cmd.Wait() }()
+	}
 	for limit := time.After(lockPatience + time.Second); !listens(dir); {
 		select {
 		case err := <-exited:
@@ -91,4 +94,12 @@ func Detach(dir home.Dir) error {
 		}
 	}
 	return nil
+}
+
+// openBundle has macOS start the app that self is part of, if any. As our child
+// it would have the privacy grants of whichever terminal or client came first,
+// and under tmux no menu bar. It fails if nobody is logged in at the screen.
+func openBundle(self string, dir home.Dir, stderr string) bool {
+	name, _, isBundled := strings.Cut(self, ".app/Contents/MacOS/")
+	return isBundled && exec.Command("/usr/bin/open", "-g", "-n", "--stderr", stderr, name+".app", "--args", "--home", string(dir)).Run() == nil
 }

@@ -52,7 +52,7 @@ func systemMemory() (m control.Memory) {
 	if swap, err := mem.SwapMemory(); err == nil {
 		m.Swapped = swap.Used
 	}
-	return m
+	return asTheKernelSees(m)
 }
 
 // overhead is the memory of the app and its bridges.

@@ -41,6 +41,8 @@ windows() {
 }
 
 macos() {
+	# Or the app would need the version of macOS that built it.
+	export CGO_CFLAGS="-O2 -mmacosx-version-min=12.0" CGO_LDFLAGS=-mmacosx-version-min=12.0
 	for program in mcpnap mcpnap-bridge; do
 		compile darwin amd64 $program "$work/amd64"
 		compile darwin arm64 $program "$work/arm64"

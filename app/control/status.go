@@ -32,6 +32,8 @@ type Memory struct {
 	Total     uint64 `json:"total_bytes"`
 	Available uint64 `json:"available_bytes"`
 	Swapped   uint64 `json:"swapped_bytes"`
+	// Critical is set if the system itself says that it is short, as only macOS does.
+	Critical bool `json:"critical,omitempty"`
 }
 
 // A Notice is a notification, whether or not a desktop showed it.

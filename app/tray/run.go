@@ -4,14 +4,18 @@ package tray
 
 import (
 	"log/slog"
+	"os"
 	"reflect"
 	"runtime"
+	"time"
 
 	"fyne.io/systray"
 
 	"mcpnap/app/control"
 	"mcpnap/app/desktop"
 )
+
+const quitPatience = 3 * time.Second
 
 // Check returns why Run must not be called, or nil.
 func Check() error { return desktop.Check() }
@@ -24,6 +28,11 @@ func Run(statuses <-chan control.Status, act func(control.Request), stop func(),
 	if runtime.GOOS == "linux" {
 		systray.SetTitle("mcpnap") // it becomes the id by which panels remember the icon
 	}
+	go func() {
+		<-done
+		time.Sleep(quitPatience)
+		os.Exit(0) // on Windows, a systray that could not add its icon never returns
+	}()
 	first := <-statuses
 	systray.Run(func() {
 		go func() {

@@ -55,7 +55,8 @@ func holds(set map[int]Process, p Process) bool {
 var (
 	browsers = []string{
 		"firefox*", "chrome", "chrome.exe", "chrome_crashpad*", "chromium*", "google-chrome*", "google chrome*",
-		"brave", "brave.exe", "brave-browser*", "msedge*", "microsoft-edge*", "vivaldi*", "opera", "opera.exe", "safari",
+		"brave", "brave.exe", "brave?browser*", "msedge", "msedge.exe", "microsoft?edge*",
+		"vivaldi*", "opera", "opera.exe", "safari", "arc", "zen", "zen-bin", "zen.exe",
 	}
 	automationFlags = []string{
 		"--remote-debugging-*", "-remote-debugging-*", "--headless*", "-headless", "--enable-automation",

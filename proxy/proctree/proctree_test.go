@@ -9,22 +9,32 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"os/signal"
 	"path/filepath"
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 )
 
-// TestMain lets a script start this binary in a session of its own, where it
-// prints its pid and ignores everything but SIGKILL.
+// TestMain lets a script start this binary in a role. The system's own programs
+// would not do, as macOS hides their environment.
 func TestMain(m *testing.M) {
-	if len(os.Args) > 1 && os.Args[1] == "stubborn" {
+	switch os.Args[min(1, len(os.Args)-1)] {
+	case "stubborn": // in a session of its own, and deaf to SIGTERM
 		_, _ = syscall.Setsid()
-		err := syscall.Exec("/bin/sh", []string{"sh", "-c", `trap "" TERM; echo $$; exec sleep 600`}, os.Environ())
-		fmt.Println(err)
-		os.Exit(1)
+		signal.Ignore(syscall.SIGTERM)
+		fmt.Println(os.Getpid())
+		time.Sleep(10 * time.Minute)
+	case "parent":
+		child := exec.Command("sleep", "600")
+		if child.Start() == nil {
+			fmt.Println(child.Process.Pid)
+			_ = child.Wait()
+		}
+	default:
+		m.Run()
 	}
-	os.Exit(m.Run())
 }
 
 // start runs a script that prints n pids, and returns those processes.
@@ -92,20 +102,21 @@ func TestStopEndsEveryDescendant(t *testing.T) { // P1
 func TestSparedProcessesKeepTheirSubtrees(t *testing.T) {
 	t.Parallel()
 	dir := t.TempDir()
-	for _, name := range []string{"firefox", "chromium"} {
-		if err := os.Symlink("/bin/sh", filepath.Join(dir, name)); err != nil {
+	self, _ := os.Executable()
+	for _, name := range []string{"firefox", "Brave Browser", "chromium"} {
+		if err := exec.Command("cp", self, filepath.Join(dir, name)).Run(); err != nil {
 			t.Fatal(err)
 		}
 	}
-	const body = ` -c 'sleep 600 & echo $!; wait' `
 	tracker := NewTracker(t.TempDir())
 	for _, c := range []struct {
 		command string
 		spared  bool
 	}{
-		{"sh" + body + "tray-helper", true},
-		{dir + "/firefox" + body + "http://localhost/dashboard", true},
-		{dir + "/chromium" + body + "--remote-debugging-pipe", false},
+		{`"$0" parent tray-helper`, true},
+		{dir + "/firefox parent http://localhost/dashboard", true},
+		{dir + `/Brave\ Browser parent`, true},
+		{dir + "/chromium parent --remote-debugging-pipe", false},
 	} {
 		// The pattern is split so that the root's own command line lacks it.
 		tree, child := start(t, tracker, strings.Replace(c.command, "tray-", `tray""-`, 1)+" & read x", 1, "tray-helper")

@@ -2,12 +2,11 @@ package proctree
 
 import (
 	"encoding/json"
+	"errors"
 	"log/slog"
 	"os"
 	"path/filepath"
 	"strings"
-
-	"mcpnap/proxy/home"
 )
 
 const recordVersion = 1
@@ -27,8 +26,9 @@ func (tr *Tree) recordPath() string { return filepath.Join(tr.tracker.records, t
 
 func (tr *Tree) writeRecord() {
 	data, err := json.Marshal(record{recordVersion, bootID(), startTimes(tr.members), startTimes(tr.spared), tr.spare, tr.container})
-	if err == nil {
-		err = home.WriteFile(tr.recordPath(), data)
+	// No sync, which would delay every wake: a record means nothing after a reboot.
+	if err = errors.Join(err, os.MkdirAll(tr.tracker.records, 0o700)); err == nil {
+		err = os.WriteFile(tr.recordPath(), data, 0o600)
 	}
 	if err != nil {
 		slog.Warn("cannot record a process tree; a crash would leave it running", "cause", err)
