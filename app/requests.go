@@ -8,6 +8,7 @@ import (
 	"io"
 	"log/slog"
 	"runtime"
+	"slices"
 
 	"golang.org/x/sync/errgroup"
 
@@ -77,7 +78,7 @@ func (a *app) do(ctx context.Context, r control.Request) (response control.Respo
 	case control.Forget, control.Recall:
 		a.setRemoved(r.Args, r.Action == control.Forget)
 	case control.Kill:
-		err = a.each(r.Server, func(id string) error { return a.engine.Kill(id, r.PID) })
+		err = a.kill(r)
 	case control.KillIdle:
 		err = a.each(r.Server, a.engine.KillIdle)
 	case control.Start:
@@ -124,6 +125,17 @@ func (a *app) each(name string, act func(id string) error) error {
 		group.Go(func() error { return act(record.ID) })
 	}
 	return group.Wait()
+}
+
+func (a *app) kill(r control.Request) error {
+	runsIt := func(s proxy.ServerStatus) bool {
+		return (r.Server == "" || s.ID == r.Server || s.Name == r.Server) &&
+			slices.ContainsFunc(s.Instances, func(in proxy.InstanceStatus) bool { return in.PID == r.PID })
+	}
+	if r.PID != 0 && !slices.ContainsFunc(a.engine.Snapshot(), runsIt) {
+		return fmt.Errorf("no copy of it has the pid %d; see: mcpnap status --json", r.PID)
+	}
+	return a.each(r.Server, func(id string) error { return a.engine.Kill(id, r.PID) })
 }
 
 func (a *app) withRecord(r control.Request, act func(proxy.Record) error) error {

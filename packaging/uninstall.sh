@@ -18,4 +18,5 @@ fi
 cd "$1"
 rm -f bin/mcpnap bin/mcpnap-bridge share/applications/mcpnap.desktop share/icons/hicolor/256x256/apps/mcpnap.png \
 	share/bash-completion/completions/mcpnap share/zsh/site-functions/_mcpnap share/fish/vendor_completions.d/mcpnap.fish
+echo "If you registered an address from \"mcpnap url\" with a client, remove it there."
 echo "Uninstalled. Restart your clients' sessions. Settings and backups stay in ${MCPNAP_HOME:-~/.mcpnap}."

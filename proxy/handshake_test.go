@@ -102,6 +102,19 @@ func TestAnotherPathAndTokenStartNothing(t *testing.T) {
 	})
 }
 
+func TestResourcesAreReadAgainForAnotherTokenAndThenItSleeps(t *testing.T) {
+	inRig(t, func(r *rig) {
+		l := r.launch("", "-resources", `[{"uri":"test://private","name":"private"}]`)
+		r.connect(withEnv(l, "API_TOKEN=first-token"))
+		c := r.connect(withEnv(l, "API_TOKEN=second-token"))
+		for range 2 {
+			r.want("resources", len(c.Call("resources/list", "{}").Get("resources").Items()), 1)
+			r.want("starts", r.starts(), 2)
+			r.want("running", r.running(), 0)
+		}
+	})
+}
+
 func TestTheFirstRealStartCorrectsTheCache(t *testing.T) {
 	inRig(t, func(r *rig) {
 		l := r.launch(proxy.Shared, "-tools", r.write("tools", "a b"))

@@ -52,11 +52,12 @@ type instance struct {
 	working   int                          // real calls that are not cancelled
 	questions int                          // its requests that a client has
 
-	wanted    bool // by a call or the user, and not just for its handshake
-	earned    bool // it has done more than say "method not found"
-	awaited   bool // by a waiting call, as of the last settle
-	outdated  bool // the settings now ask for another process
-	idleSince time.Time
+	wanted     bool // by a call or the user, and not just for its handshake
+	earned     bool // it has done more than say "method not found"
+	awaited    bool // by a waiting call, as of the last settle
+	wasAwaited bool
+	outdated   bool // the settings now ask for another process
+	idleSince  time.Time
 
 	standing standing
 	holds    holds
@@ -175,14 +176,23 @@ func (in *instance) exited(status, output string) {
 	case in.phase == ready:
 		in.stop(describe(in.server.record.Name+" ended before it answered: "+status, output))
 	case in.phase == starting && in.probing && !in.handshake.probeKills:
+		in.makeWay(status, output)
 		in.handshake.probeKills = true // the next process is not probed
-		in.stop("")
 	case in.phase == starting && in.process.LauncherDropped():
+		in.makeWay(status, output)
 		in.server.needsLauncher = true
-		in.stop("")
 	default:
 		in.failStart(status, output, "")
 	}
+}
+
+// makeWay ends a start that may have died of our own doing. A waiting call
+// tries again at once. If all have given up, the user is told of this failure.
+func (in *instance) makeWay(status, output string) {
+	if in.wasAwaited && !in.awaited {
+		in.failStart(status, output, "")
+	}
+	in.stop("")
 }
 
 // write sends the process a line, unless it has long stopped reading them.

@@ -100,6 +100,17 @@ func TestAFailingServerIsRetriedWithBackoff(t *testing.T) {
 	})
 }
 
+func TestAStartThatFailsAfterItsClientLeftIsShown(t *testing.T) {
+	inRig(t, func(r *rig) {
+		c := r.attach(r.launch("", "-start-delay", "1s", "-discover", "exit"))
+		id := c.Modern().Begin("server/discover", "{}")
+		r.status()
+		c.Send(wire.Cancellation(id))
+		time.Sleep(time.Minute)
+		r.want("state", r.status().State, proxy.Broken)
+	})
+}
+
 func TestAMissingCommandIsNamed(t *testing.T) {
 	inRig(t, func(r *rig) {
 		l := r.launch("")

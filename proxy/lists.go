@@ -47,12 +47,12 @@ func (s *server) answerList(c *call, entry *cache.Entry) {
 
 	switch {
 	case !cached && in == nil:
-		c.kind = realCall
-		s.relay(c)
+		s.relay(c) // the start may record it, and then need not last
 		return
 	case in == nil:
 	case !cached, cursor != "" && changed, cursor == "" && c.sess.listed[l.method], (changed || entry != in.entry) && !in.occupied():
 		c.sess.markListed(l)
+		in.wanted = in.wanted || !cached
 		in.send(c)
 		return
 	}

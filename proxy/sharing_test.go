@@ -145,7 +145,7 @@ func TestAQuestionGoesOnlyToTheSessionThatCausedIt(t *testing.T) {
 		r.wantQuiet(a)
 		r.wantQuiet(b)
 
-		time.Sleep(30 * time.Second)
+		time.Sleep(31 * time.Second)
 		a.Start(script{Ask: "elicitation/create"})
 		a.Next("elicitation/create")
 	})

@@ -57,7 +57,7 @@ func (c *call) isRealRequest() bool {
 
 // await notes that c waits for in.
 func (c *call) await(in *instance) {
-	c.awaits, in.awaited = in, true
+	c.awaits, in.awaited, in.wasAwaited = in, true, true
 	if !c.isRealRequest() || c.binding.key != in.key {
 		return
 	}

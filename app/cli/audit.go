@@ -104,6 +104,8 @@ func printSaving(r audit.Report, importable int) {
 	switch entries := format.Count(importable, "entry"); {
 	case r.Saving > 0 && importable == 0:
 		say("Restarting the sessions from before the import would free about %s.", format.Bytes(r.Saving))
+	case r.Saving > 0 && r.SavingAwake == 0:
+		say(`"mcpnap import" would take %s. That frees about %s while the servers sleep.`, entries, format.Bytes(r.Saving))
 	case r.Saving > 0:
 		say(`"mcpnap import" would take %s. That frees about %s while the servers sleep, and %s with all in use.`,
 			entries, format.Bytes(r.Saving), format.Bytes(r.SavingAwake))

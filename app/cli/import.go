@@ -43,6 +43,10 @@ func (c *cli) importServers(files []string, flags importFlags) error {
 	}
 	unread := printPlan(plan)
 	switch changes := format.Count(len(plan.Changes()), "entry"); {
+	case len(plan.Steps) == 0 && unread == nil:
+		say("There is nothing to import: no MCP client that mcpnap knows lists a server, for you or for this folder.")
+		say("Add one to your client and import again, or name a config: mcpnap import FILE")
+		return nil
 	case len(plan.Changes()) == 0:
 		say("There is nothing to import.")
 		return unread
@@ -138,7 +142,7 @@ func (c *cli) warmCommand() *cobra.Command {
 }
 
 func (c *cli) warm(warmings []manage.Warming) (err error) {
-	say("Filling the caches. Each server starts once and stops again.")
+	say("Filling the caches. Each server starts briefly.")
 	done := 0
 	manage.Warm(warmings, c.askOrStart, func(w manage.Warming, tools string) {
 		outcome := format.Count(len(wire.ValueOf(tools).Items()), "tool")

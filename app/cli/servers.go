@@ -25,7 +25,7 @@ func (c *cli) killCommand() *cobra.Command {
 			r.Action = control.KillIdle
 		}
 		if (r.Server != "") == all && (!idle || all) {
-			return errors.New("give either a name or --all")
+			return errors.New("give a name, --all or --idle")
 		}
 		_, err := c.ask(r)
 		return err

@@ -133,6 +133,20 @@ func TestAHandEditSurvivesRestoreAndUndo(t *testing.T) {
 	}
 }
 
+func TestUndoAfterRestoreNeedsNoBridge(t *testing.T) {
+	for name, text := range formats {
+		u := newUser(t)
+		u.write(name, text)
+		u.importAll(false)
+		_, err := u.Remove(Target{Name: "a"})
+		u.check(err)
+		u.restore()
+		_, results, err := u.Undo()
+		u.check(err, Failures(results))
+		u.want(name, text)
+	}
+}
+
 func TestALinkedFileStaysLinked(t *testing.T) {
 	for name, text := range formats {
 		u := newUser(t)

@@ -28,6 +28,8 @@ type removal struct {
 	Changes  []clients.Change      `json:"changes"`
 	Deleted  map[string][][]string `json:"deleted"`            // the paths of members, by file
 	Disabled []string              `json:"disabled,omitempty"` // projects whose .mcp.json still lists it
+	// Restored is set if a restore came since, which would have taken it out from behind the bridge.
+	Restored bool `json:"restored,omitempty"`
 }
 
 func disabledPath(project string) []string {
@@ -118,6 +120,7 @@ func (m Manager) LastRemoved() string {
 
 // Undo takes back the latest Remove.
 func (m Manager) Undo() (t Target, results []Result, err error) {
+	var restored bool
 	err = m.withLedger(func(l *ledger) error {
 		if len(l.Removals) == 0 {
 			return errors.New("there is no removal to undo")
@@ -133,12 +136,17 @@ func (m Manager) Undo() (t Target, results []Result, err error) {
 				b.add(personal, func(d *clients.Document) error { return editList(d, []string{clients.DisabledKey}, r.without) }, r.Name)
 			}
 		}
-		t = r.Target
+		t, restored = r.Target, r.Restored
 		if results, _ = m.write(&b); Failures(results) == nil {
 			l.Removals = l.Removals[:len(l.Removals)-1]
 		}
 		return nil
 	})
+	if err == nil && restored {
+		var unwrapped []Result
+		unwrapped, err = m.Restore([]string{t.Name})
+		err = errors.Join(err, Failures(unwrapped))
+	}
 	return t, results, err
 }
 

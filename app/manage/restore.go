@@ -32,6 +32,9 @@ func (m Manager) Restore(names []string) (results []Result, err error) {
 		l.Additions = slices.DeleteFunc(l.Additions, func(a addition) bool {
 			return chosen(a.Name) && !slices.ContainsFunc(results, func(r Result) bool { return r.Path == a.File.Path && r.Err != nil })
 		})
+		for i, r := range l.Removals {
+			l.Removals[i].Restored = r.Restored || chosen(r.Name)
+		}
 		for _, file := range survey.Files {
 			if file.Err != nil && l.knows(file.File) {
 				results = append(results, Result{Path: file.File.Path, Err: file.Err})

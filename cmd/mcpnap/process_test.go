@@ -27,6 +27,7 @@ func TestKillEndsAStubbornTree(t *testing.T) {
 	cut := s.Start(script{Text: "long", Sleep: time.Hour})
 	w.await("the call", func() bool { return len(w.journal("s", "tools/call long")) == 1 })
 	w.await("all three processes to be counted", func() bool { return w.server("s").Processes() == 3 })
+	w.refuses([]string{"kill", "s", "--pid", "1"}, "no copy of it has the pid 1")
 	w.mcpnap("kill", "s")
 	if s.Failure(cut, "stopped by Kill"); anyAlive(w.everyPID("s")...) {
 		t.Error("a process outlived the kill")

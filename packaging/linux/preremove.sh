@@ -3,7 +3,7 @@
 # as opposed to an upgrade, dpkg passes "remove" and rpm passes 0.
 case $1 in
 remove | 0)
-	echo 'If you ran "mcpnap import" and not yet "mcpnap restore", your MCP clients still'
-	echo 'point at mcpnap. Install it again, run "mcpnap restore" as yourself, and then remove it.'
+	echo 'Your MCP clients and your login may still point at mcpnap. If you have not yet done so,'
+	echo 'install it again and run, as yourself: mcpnap restore; mcpnap autostart off; mcpnap quit'
 	;;
 esac

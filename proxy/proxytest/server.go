@@ -38,6 +38,7 @@ type Server struct {
 	startDelay, index time.Duration
 	banner            bool
 	tools, failIf     string
+	resources         string
 
 	writing sync.Mutex
 	out     io.Writer
@@ -63,6 +64,7 @@ func (s *Server) Flags(f *flag.FlagSet) {
 	f.DurationVar(&s.index, "index", 0, "hold up the first tool call for this long")
 	f.BoolVar(&s.banner, "banner", false, "print text on stdout")
 	f.StringVar(&s.tools, "tools", "", "a file that names the tools, one to a page")
+	f.StringVar(&s.resources, "resources", "[]", "its list of resources")
 	f.StringVar(&s.failIf, "fail-if", "", "print this file and exit 1, if it exists")
 }
 
@@ -142,8 +144,10 @@ func (s *Server) receive(m wire.Message) {
 		s.greet(m)
 	case "tools/list":
 		s.succeed(m, s.toolsPage(m.Params.Get("cursor").String()))
-	case "prompts/list", "resources/list":
-		s.succeed(m, `{"`+strings.TrimSuffix(m.Method, "/list")+`":[]}`)
+	case "prompts/list":
+		s.succeed(m, `{"prompts":[]}`)
+	case "resources/list":
+		s.succeed(m, `{"resources":`+s.resources+`}`)
 	case "logging/setLevel":
 		s.level = m.Params.Get("level").String()
 		s.succeed(m, "{}")

@@ -113,6 +113,7 @@ func loadResolution(file string, after time.Time) (r resolution, ok bool) {
 
 func (s *Spawner) resolve(ctx context.Context, c proxy.Command, call npxCall, log *log) (r resolution, err error) {
 	c.Argv = slices.Concat(call.launcher, []string{"--package", call.spec, "--", "node", "-p", report})
+	log.note("asking npx to install and resolve " + call.spec)
 	tree, err := s.startTree(c)
 	if err != nil {
 		return r, err
