@@ -90,7 +90,7 @@ func TestCommandsActOnAServer(t *testing.T) {
 	mentions(t, w.readIfAny(".mcpnap/config.json"), "// mine", `"keep_running": true`)
 
 	for words, args := range map[string][]string{
-		`no server is named "t"`: {"kill", "t"}, `named "u"`: {"call", "u"}, `named "v"`: {"logs", "v"}, "a name or --all": {"kill"},
+		`no server is named "t"`: {"kill", "t"}, `named "u"`: {"call", "u"}, `named "v"`: {"logs", "v"}, "a name, --all or --idle": {"kill"},
 		"not JSON": {"call", "s", "echo", "{"}, "not shared, project": {"set", "s", "mode=big"}, "is not one of": {"set", "s", "colour=red"},
 		"usage: mcpnap start NAME": {"start"}, "unknown command": {"frobnicate"}, "not on or off": {"autostart", "maybe"},
 	} {
