@@ -77,7 +77,7 @@ func wantAlive(t *testing.T, want bool, processes ...Process) {
 	}
 }
 
-func TestStopEndsEveryDescendant(t *testing.T) { // P1
+func TestStopEndsEveryDescendant(t *testing.T) {
 	t.Parallel()
 	records := t.TempDir()
 	tracker := NewTracker(records)
@@ -125,7 +125,7 @@ func TestSparedProcessesKeepTheirSubtrees(t *testing.T) {
 	}
 }
 
-func TestNextTrackerEndsOnlyWhatWasLeft(t *testing.T) { // P2
+func TestNextTrackerEndsOnlyWhatWasLeft(t *testing.T) {
 	t.Parallel()
 	crashed := NewTracker(t.TempDir())
 	tree, left := start(t, crashed, `("$0" stubborn &); exec "$0" stubborn`, 2)
@@ -148,7 +148,7 @@ func TestNextTrackerEndsOnlyWhatWasLeft(t *testing.T) { // P2
 	wantAlive(t, true, reused)
 }
 
-func TestContainerIsStoppedByID(t *testing.T) { // P11
+func TestContainerIsStoppedByID(t *testing.T) {
 	t.Parallel()
 	docker := filepath.Join(t.TempDir(), "docker")
 	script := `#!/bin/sh
