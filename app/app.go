@@ -12,6 +12,7 @@ import (
 	"io"
 	"log/slog"
 	"os"
+	"runtime"
 	"runtime/debug"
 	"sync/atomic"
 
@@ -80,6 +81,7 @@ func Run(ctx context.Context, o Options) error {
 	log := &lumberjack.Logger{Filename: o.Home.AppLog(), MaxSize: 4, MaxBackups: 1}
 	slog.SetDefault(slog.New(slog.NewTextHandler(io.MultiWriter(o.Log, log), nil)))
 	garbage.Enable()
+	runtime.GOMAXPROCS(1)  // a call is little work, and waking a second thread for it takes longer
 	debug.SetGCPercent(25) // or a heap that holds 1 MB would grow to 4, and keep some of that for good
 
 	ctx, quit := context.WithCancel(ctx)

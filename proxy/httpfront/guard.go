@@ -16,7 +16,8 @@ import (
 	"mcpnap/proxy/wire"
 )
 
-// bodyPatience is ample for the largest message over loopback.
+// bodyPatience is ample for the largest message over loopback. It does not
+// limit a call, as net/http lifts the deadline at the end of the body.
 const bodyPatience = 10 * time.Second
 
 // IsLoopback reports whether host, which has no port, can only mean this machine.
@@ -52,11 +53,7 @@ func readBody(w http.ResponseWriter, r *http.Request) (string, bool) {
 	var body []byte
 	var err error = &http.MaxBytesError{}
 	if r.ContentLength <= wire.MaxMessage {
-		control := http.NewResponseController(w)
-		_ = control.SetReadDeadline(time.Now().Add(bodyPatience)) // net/http's own writer supports it
-		if body, err = io.ReadAll(http.MaxBytesReader(w, r.Body, wire.MaxMessage)); err == nil {
-			_ = control.SetReadDeadline(time.Time{})
-		}
+		body, err = io.ReadAll(http.MaxBytesReader(w, r.Body, wire.MaxMessage))
 	}
 	_, tooLong := errors.AsType[*http.MaxBytesError](err)
 	switch {

@@ -87,7 +87,7 @@ func (f *Front) listen(address string) error {
 		return fmt.Errorf("cannot listen on %s: %w", address, cause.Err)
 	}
 	server := &http.Server{
-		Addr: address, Handler: f, ReadHeaderTimeout: bodyPatience, IdleTimeout: goneAfter,
+		Addr: address, Handler: f, ReadTimeout: bodyPatience, IdleTimeout: goneAfter,
 		ErrorLog: slog.NewLogLogger(slog.Default().Handler(), slog.LevelWarn),
 	}
 	f.mu.Lock()
