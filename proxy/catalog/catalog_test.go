@@ -33,7 +33,7 @@ func TestLookup(t *testing.T) {
 		serena + "--context claude-code":                                            "isolated",
 		"my-server --data /srv/mcp-server-memory":                                   "",
 		"npx -y @someone/mcp-server-memory":                                         "",
-		"node /work/mcp-server-memory/index.js":                                     "",
+		"node /home/mcp-server-memory/index.js":                                     "",
 		"docker exec -i mcp/memory":                                                 "",
 		"uvx --from mcp-server-time --with mcp-server-fetch a-program-of-their-own": "",
 		"npx": "",
