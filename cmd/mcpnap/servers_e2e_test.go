@@ -122,8 +122,8 @@ func exercise(s *session) (said []string) {
 		note(s.Answer(call(tool[0], tool[1])))
 	}
 	long := call("trigger-long-running-operation", `{"duration":0.2,"steps":2}`)
-	note(s.Next("notifications/progress"))
-	note(s.Next("notifications/progress"))
+	note(s.Progress(long))
+	note(s.Progress(long))
 	note(s.Answer(long))
 	for _, round := range [][3]string{
 		{"trigger-sampling-request", "sampling/createMessage", `{"role":"assistant","model":"m","content":{"type":"text","text":"hi"}}`},

@@ -105,6 +105,14 @@ func (c *Client) Next(method string) wire.Message {
 	return c.take(method, func(m wire.Message) bool { return m.Method == method })
 }
 
+// Progress waits for a progress notification about the request id.
+func (c *Client) Progress(id string) wire.Message {
+	c.t.Helper()
+	return c.take("progress of "+id, func(m wire.Message) bool {
+		return m.Method == "notifications/progress" && m.Params.Get("progressToken").Raw == id
+	})
+}
+
 // Unread takes every line that has not been waited for.
 func (c *Client) Unread() (lines []string) {
 	c.mu.Lock()
