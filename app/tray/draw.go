@@ -94,6 +94,9 @@ func add(parent *systray.MenuItem, it item) *node {
 // update leaves a hidden item alone, since on Windows any change shows it again.
 func (n *node) update(it item) {
 	label, was := escape(it.label, runtime.GOOS), n.label
+	if label != "" && (was == "" || n.click == nil) && len(n.entry.ClickedCh) > 0 {
+		<-n.entry.ClickedCh // it came just as the item went, and must not count now
+	}
 	if n.label, n.click = label, it.click; label == "" {
 		if was != "" {
 			n.entry.Hide()

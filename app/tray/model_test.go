@@ -10,6 +10,7 @@ import (
 	"mcpnap/app/control"
 	"mcpnap/assets"
 	"mcpnap/proxy"
+	"mcpnap/proxy/catalog"
 )
 
 func statusOf(states ...proxy.State) (s control.Status) {
@@ -52,6 +53,23 @@ func TestAChangeOfStateMovesNoItem(t *testing.T) {
 		if got := shape(modelOf(status).items); !slices.Equal(got, want) {
 			t.Errorf("%s: got %v, want %v", state, got, want)
 		}
+	}
+}
+
+// A click on an item that is being replaced is lost.
+func TestCopiesAndOffersComeAndGoWithoutReplacingAnItem(t *testing.T) {
+	server := statusOf(proxy.Idle).Servers[0]
+	plainest := row(server, "s").children
+	server.Instances = []proxy.InstanceStatus{{PID: 11, Dir: "a"}, {PID: 12, Dir: "a"}}
+	server.MayShare, server.Option = true, &catalog.Option{Label: "Option", Args: []string{"--option"}}
+	fullest := row(server, "s").children
+	for i, it := range plainest {
+		if got := fullest[i]; got.kind != it.kind || it.click != nil && it.label != "" && got.label != it.label {
+			t.Errorf("%q has taken the place of %q", got.label, it.label)
+		}
+	}
+	if added := fullest[len(plainest):]; len(added) != 2 || added[0].label == added[1].label || added[1].click.PID != 12 {
+		t.Errorf("want a Kill for each copy, told apart; got %+v", added)
 	}
 }
 

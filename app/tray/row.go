@@ -26,8 +26,9 @@ func row(s proxy.ServerStatus, name string) item {
 		label = format.Join(label, format.Size(s.Footprint))
 	}
 	return item{label: label, children: slices.Concat(
-		lines(detailSlots, details(s)...), []item{{kind: separator}}, processActions(s), sharingOffer(s), toggles(s),
+		lines(detailSlots, details(s)...), []item{{kind: separator}, startOrKill(s), sharingOffer(s)}, toggles(s),
 		[]item{action(s, "Refresh cache", control.Refresh), action(s, "Open log", control.OpenLog), action(s, "Remove", control.Remove)},
+		killsByCopy(s), // last, where their number moves no other item
 	)}
 }
 
@@ -47,19 +48,24 @@ func action(s proxy.ServerStatus, label string, a control.Action, args ...string
 	return item{label: label, click: &control.Request{Action: a, Server: s.ID, Args: args}}
 }
 
-func processActions(s proxy.ServerStatus) []item {
+func startOrKill(s proxy.ServerStatus) item {
 	switch {
-	case s.State == proxy.Off && len(s.Instances) == 0:
-		return []item{{label: "Start now"}}
-	case len(s.Instances) == 0:
-		return []item{action(s, "Start now", control.Start)}
-	case len(s.Instances) == 1:
-		return []item{action(s, "Kill", control.Kill)}
+	case len(s.Instances) > 0:
+		return action(s, "Kill", control.Kill)
+	case s.State == proxy.Off:
+		return item{label: "Start now"}
 	}
-	items := []item{action(s, "Kill", control.Kill)}
+	return action(s, "Start now", control.Start)
+}
+
+func killsByCopy(s proxy.ServerStatus) (items []item) {
+	if len(s.Instances) < 2 {
+		return nil
+	}
 	for _, in := range s.Instances[:min(len(s.Instances), maxInstances)] {
 		if in.PID != 0 { // which would stand for all
-			kill := action(s, format.Join("Kill in "+format.Path(in.Dir), format.InstanceState(in), format.Size(in.Footprint)), control.Kill)
+			label := fmt.Sprintf("Kill in %s (pid %d)", format.Path(in.Dir), in.PID)
+			kill := action(s, format.Join(label, format.InstanceState(in), format.Size(in.Footprint)), control.Kill)
 			kill.click.PID = in.PID
 			items = append(items, kill)
 		}
@@ -67,14 +73,14 @@ func processActions(s proxy.ServerStatus) []item {
 	return items
 }
 
-func sharingOffer(s proxy.ServerStatus) []item {
+func sharingOffer(s proxy.ServerStatus) item {
 	switch {
 	case s.MayShare && len(s.Instances) > 1:
-		return []item{action(s, "Share one copy (safe if it keeps nothing per session)", control.Set, "mode=shared")}
+		return action(s, "Share one copy (safe if it keeps nothing per session)", control.Set, "mode=shared")
 	case len(s.DifferingEnv) > 0:
-		return []item{action(s, "Share one copy, ignoring "+format.Some(s.DifferingEnv), control.Set, "ignore_env+="+strings.Join(s.DifferingEnv, " "))}
+		return action(s, "Share one copy, ignoring "+format.Some(s.DifferingEnv), control.Set, "ignore_env+="+strings.Join(s.DifferingEnv, " "))
 	}
-	return nil
+	return item{}
 }
 
 func toggles(s proxy.ServerStatus) []item {
@@ -92,18 +98,19 @@ func toggles(s proxy.ServerStatus) []item {
 		}
 		return toggle(label, s.Mode == m, "mode="+string(m), "mode=")
 	}
-	items := []item{
-		mode("Isolate", proxy.Isolated),
-		mode("Per project", proxy.Project),
-		toggle("Keep running", s.KeepRunning, "keep_running=true", "keep_running="),
-		toggle("Enabled", s.State != proxy.Off, "enabled=", "enabled=false"),
-	}
+	perProject, option := mode("Per project", proxy.Project), item{kind: checkbox}
 	if s.Defined {
-		items[1].click = nil // HTTP clients have no folder
+		perProject.click = nil // HTTP clients have no folder
 	}
 	if o := s.Option; o != nil {
 		args := strings.Join(o.Args, " ")
-		items = append(items, toggle(o.Label, slices.Contains(s.ExtraArgs, o.Args[0]), "extra_args+="+args, "extra_args-="+args))
+		option = toggle(o.Label, slices.Contains(s.ExtraArgs, o.Args[0]), "extra_args+="+args, "extra_args-="+args)
 	}
-	return items
+	return []item{
+		mode("Isolate", proxy.Isolated),
+		perProject,
+		toggle("Keep running", s.KeepRunning, "keep_running=true", "keep_running="),
+		toggle("Enabled", s.State != proxy.Off, "enabled=", "enabled=false"),
+		option,
+	}
 }
