@@ -64,7 +64,7 @@ func (a *app) launchFor(r control.Request) (proxy.Launch, proxy.Greeting, error)
 		l.Resumed = true // we are no sign that a client lists it
 		return l, g, nil
 	}
-	name, greeting := cmp.Or(record.Name, r.Server), cmp.Or(record.Greeting, clients.ClaudeCode.Greeting)
+	name, greeting := cmp.Or(record.Name, r.Server), cmp.Or(record.Greeting, clients.ClaudeCode.Greetings[0])
 	for _, s := range a.config().Defined {
 		if l := a.definedLaunch(s); l.ID() == record.ID {
 			return l.WithPath(shell.Path()), greeting, nil
@@ -78,7 +78,7 @@ func (a *app) launchFor(r control.Request) (proxy.Launch, proxy.Greeting, error)
 	}
 	if entry, ok := asker.Entry(name, record.Command); ok {
 		l, err := entry.Launch(asker.Env, cmp.Or(r.Dir, record.Dir))
-		return l, entry.File.Client.Greeting, err
+		return l, entry.File.Client.Greetings[0], err
 	}
 	if record.ID == "" {
 		return proxy.Launch{}, greeting, errUnknown(name)

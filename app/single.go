@@ -13,6 +13,7 @@ import (
 
 	"github.com/gofrs/flock"
 
+	"mcpnap/app/desktop"
 	"mcpnap/proxy/home"
 	"mcpnap/proxy/link"
 )
@@ -100,6 +101,6 @@ func Detach(dir home.Dir) error {
 // it would have the privacy grants of whichever terminal or client came first,
 // and under tmux no menu bar. It fails if nobody is logged in at the screen.
 func openBundle(self string, dir home.Dir, stderr string) bool {
-	name, _, isBundled := strings.Cut(self, ".app/Contents/MacOS/")
-	return isBundled && exec.Command("/usr/bin/open", "-g", "-n", "--stderr", stderr, name+".app", "--args", "--home", string(dir)).Run() == nil
+	bundle, isBundled := desktop.Bundle(self)
+	return isBundled && exec.Command("/usr/bin/open", "-g", "-n", "--stderr", stderr, bundle, "--args", "--home", string(dir)).Run() == nil
 }

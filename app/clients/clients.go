@@ -19,11 +19,9 @@ import (
 // A Client is a program that starts MCP servers.
 type Client struct {
 	ID, Name string
-	// Greeting is what it says to a server. For clients that were never
-	// recorded it is a guess, and a wrong one costs one start.
-	Greeting proxy.Greeting
-	// OtherGreeting is set if some part of it offers other capabilities.
-	OtherGreeting proxy.Greeting
+	// Greetings are what its parts say to a server, the usual one first. For clients
+	// that were never recorded it is a guess, and a wrong one costs one start.
+	Greetings []proxy.Greeting
 	// Programs are the names under which it runs, in lower case.
 	Programs []string
 
@@ -47,38 +45,42 @@ func greeting(modern bool, name, capabilities string) proxy.Greeting {
 var (
 	ClaudeCode = &Client{
 		ID: "claude-code", Name: "Claude Code", Programs: []string{"claude", "@anthropic-ai/claude-code"},
-		Greeting:  greeting(true, "claude-code", `{"roots":{"listChanged":true},"elicitation":{"form":{},"url":{}}}`),
+		Greetings: []proxy.Greeting{greeting(true, "claude-code", `{"roots":{"listChanged":true},"elicitation":{"form":{},"url":{}}}`)},
 		userFiles: []string{"<claude.json>"}, projectFiles: []string{".mcp.json"},
 		pluginFiles: []string{"<claude>/plugins/cache/*/*/*/.mcp.json"},
 		table:       "mcpServers", syntax: braces,
 	}
 	codex = &Client{
 		ID: "codex", Name: "Codex", Programs: []string{"codex", "@openai/codex"},
-		Greeting: greeting(true, "codex-mcp-client",
-			`{"experimental":{"codex/auth-change":{}},"extensions":{"codex/connection-lease":{}},"elicitation":{"form":{},"url":{}}}`),
-		OtherGreeting: greeting(true, "codex-mcp-client", `{"elicitation":{"form":{},"url":{}}}`), // codex app-server
-		userFiles:     []string{"<codex>/config.toml"}, projectFiles: []string{".codex/config.toml"},
+		Greetings: []proxy.Greeting{
+			greeting(true, "codex-mcp-client",
+				`{"experimental":{"codex/auth-change":{}},"extensions":{"codex/connection-lease":{}},"elicitation":{"form":{},"url":{}}}`),
+			greeting(true, "codex-mcp-client", `{"elicitation":{"form":{},"url":{}}}`), // codex app-server
+		},
+		userFiles: []string{"<codex>/config.toml"}, projectFiles: []string{".codex/config.toml"},
 		table: "mcp_servers", syntax: literal,
 		passes: func(name string) bool { return slices.Contains(codexPasses, strings.ToUpper(name)) },
 	}
 	gemini = &Client{
 		ID: "gemini", Name: "Gemini CLI", Programs: []string{"gemini", "@google/gemini-cli"},
-		Greeting:      greeting(false, "gemini-cli-mcp-client", `{"roots":{"listChanged":true}}`),
-		OtherGreeting: greeting(false, "mcp-test-client", `{}`), // gemini mcp list
-		userFiles:     []string{"~/.gemini/settings.json"}, projectFiles: []string{".gemini/settings.json"},
+		Greetings: []proxy.Greeting{
+			greeting(false, "gemini-cli-mcp-client", `{"roots":{"listChanged":true}}`),
+			greeting(false, "mcp-test-client", `{}`), // gemini mcp list
+		},
+		userFiles: []string{"~/.gemini/settings.json"}, projectFiles: []string{".gemini/settings.json"},
 		pluginFiles: []string{"~/.gemini/extensions/*/gemini-extension.json"},
 		table:       "mcpServers", syntax: dollars,
 		passes: func(name string) bool { return !environ.IsCredential(name) },
 	}
 	opencode = &Client{
 		ID: "opencode", Name: "opencode", Programs: []string{"opencode", ".opencode", "opencode-ai"},
-		Greeting:     greeting(false, "opencode", `{"roots":{}}`),
+		Greetings:    []proxy.Greeting{greeting(false, "opencode", `{"roots":{}}`)},
 		userFiles:    []string{"<config>/opencode/opencode.json", "<config>/opencode/opencode.jsonc"},
 		projectFiles: []string{"opencode.json", "opencode.jsonc"},
 		table:        "mcp", syntax: envBraces,
 	}
 	// Own stands for a file in the format of mcpnap's settings, which is also that of mmux.
-	Own = &Client{ID: "mcpnap", Name: "mcpnap", table: "servers", syntax: literal}
+	Own = &Client{ID: "mcpnap", Name: "mcpnap", Greetings: ClaudeCode.Greetings, table: "servers", syntax: literal}
 )
 
 var codexPasses = strings.Fields(`HOME PATH TERM LANG LC_ALL USER LOGNAME SHELL TMPDIR TZ
@@ -87,27 +89,27 @@ var codexPasses = strings.Fields(`HOME PATH TERM LANG LC_ALL USER LOGNAME SHELL 
 // All are the clients whose files are searched.
 var All = []*Client{ClaudeCode, codex, gemini, opencode, {
 	ID: "cursor", Name: "Cursor", Programs: []string{"cursor", "cursor helper*", "cursor-agent"},
-	Greeting:  greeting(false, "cursor-vscode", `{"roots":{"listChanged":false},"elicitation":{}}`),
+	Greetings: []proxy.Greeting{greeting(false, "cursor-vscode", `{"roots":{"listChanged":false},"elicitation":{}}`)},
 	userFiles: []string{"~/.cursor/mcp.json"}, projectFiles: []string{".cursor/mcp.json"},
 	table: "mcpServers", syntax: editor,
 }, {
 	ID: "vscode", Name: "VS Code", Programs: []string{"code", "code helper*", "code-insiders"},
-	Greeting:  greeting(false, "Visual Studio Code", `{"roots":{"listChanged":true},"sampling":{},"elicitation":{"form":{},"url":{}}}`),
+	Greetings: []proxy.Greeting{greeting(false, "Visual Studio Code", `{"roots":{"listChanged":true},"sampling":{},"elicitation":{"form":{},"url":{}}}`)},
 	userFiles: []string{"<appdata>/Code/User/mcp.json"}, projectFiles: []string{".vscode/mcp.json"},
 	table: "servers", syntax: editor,
 }, {
 	ID: "claude-desktop", Name: "Claude Desktop", Programs: []string{"claude helper*", "claude-desktop"},
-	Greeting:  greeting(false, "claude-ai", `{}`),
+	Greetings: []proxy.Greeting{greeting(false, "claude-ai", `{}`)},
 	userFiles: []string{"<appdata>/Claude/claude_desktop_config.json"},
 	table:     "mcpServers", syntax: literal,
 }, {
 	ID: "windsurf", Name: "Windsurf", Programs: []string{"windsurf", "windsurf helper*", "devin"},
-	Greeting:  greeting(false, "windsurf", `{}`),
+	Greetings: []proxy.Greeting{greeting(false, "windsurf", `{}`)},
 	userFiles: []string{"~/.codeium/windsurf/mcp_config.json", "~/.config/devin/mcp_config.json"},
 	table:     "mcpServers", syntax: editor,
 }, {
 	ID: "zed", Name: "Zed", Programs: []string{"zed", "zed-editor"},
-	Greeting:  greeting(false, "Zed", `{}`),
+	Greetings: []proxy.Greeting{greeting(false, "Zed", `{}`)},
 	userFiles: []string{"<config>/zed/settings.json", "<appdata>/Zed/settings.json"}, projectFiles: []string{".zed/settings.json"},
 	table: "context_servers", syntax: literal,
 }}

@@ -27,6 +27,12 @@ func Join(env []string) {
 	}
 }
 
+// Bundle returns the macOS application that the program at path is part of.
+func Bundle(path string) (bundle string, ok bool) {
+	name, _, ok := strings.Cut(path, ".app/Contents/MacOS/")
+	return name + ".app", ok
+}
+
 // Open shows a text file in the user's editor.
 func Open(path string) error {
 	if _, err := os.Stat(path); err != nil {

@@ -17,6 +17,7 @@ import (
 
 	"mcpnap/app/clients"
 	"mcpnap/app/config"
+	"mcpnap/app/desktop"
 	"mcpnap/proxy/environ"
 	"mcpnap/proxy/home"
 	"mcpnap/proxy/link"
@@ -126,7 +127,7 @@ func Installed(program string) (string, error) {
 	if strings.Contains(sibling, "/AppTranslocation/") {
 		return "", errors.New("macOS runs this copy from a temporary place; move mcpnap.app to Applications and open it there")
 	}
-	if strings.Contains(sibling, ".app/Contents/MacOS/") {
+	if _, isBundled := desktop.Bundle(sibling); isBundled {
 		return sibling, nil // through a link it would not know its bundle
 	}
 	onPath, _ := exec.LookPath(program)

@@ -147,6 +147,34 @@ func TestUndoAfterRestoreNeedsNoBridge(t *testing.T) {
 	}
 }
 
+func TestUndoAfterRestoreLeavesALaterNamesakeManaged(t *testing.T) {
+	u := newUser(t)
+	u.write(".claude.json", formats[".claude.json"])
+	u.importAll(false)
+	_, err := u.Remove(Target{Name: "a"})
+	u.check(err)
+	u.restore()
+	u.write(".cursor/mcp.json", formats[".claude.json"])
+	u.importAll(false)
+	_, results, err := u.Undo()
+	u.check(err, Failures(results))
+	if u.want(".claude.json", formats[".claude.json"]); !u.isManaged(".cursor/mcp.json") {
+		t.Error("the namesake was restored too")
+	}
+}
+
+func TestUndoIntoAnEditedFileKeepsTheEntrysLayout(t *testing.T) {
+	u := newUser(t)
+	text := "{\n  \"mcpServers\": {\n    \"a\": {\n      \"command\": \"one\",\n      \"args\": [\"x\", \"y\"]\n    }\n  }\n}\n"
+	u.write(".cursor/mcp.json", text)
+	_, err := u.Remove(Target{Name: "a"})
+	u.check(err)
+	u.write(".cursor/mcp.json", "// mine\n"+u.read(".cursor/mcp.json"))
+	_, results, err := u.Undo()
+	u.check(err, Failures(results))
+	u.want(".cursor/mcp.json", "// mine\n"+text)
+}
+
 func TestALinkedFileStaysLinked(t *testing.T) {
 	for name, text := range formats {
 		u := newUser(t)

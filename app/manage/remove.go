@@ -120,14 +120,14 @@ func (m Manager) LastRemoved() string {
 
 // Undo takes back the latest Remove.
 func (m Manager) Undo() (t Target, results []Result, err error) {
-	var restored bool
 	err = m.withLedger(func(l *ledger) error {
 		if len(l.Removals) == 0 {
 			return errors.New("there is no removal to undo")
 		}
 		r, b := l.Removals[len(l.Removals)-1], batch{}
 		for _, change := range r.Changes {
-			b.add(change.File, func(d *clients.Document) error { return r.undo(d, change) }, r.Name)
+			unwrap := r.Restored && !l.isTeammates(change.File)
+			b.add(change.File, func(d *clients.Document) error { return r.undo(d, change, unwrap) }, r.Name)
 		}
 		for _, project := range r.Disabled {
 			// Claude Code moves the list there when it next runs.
@@ -136,17 +136,12 @@ func (m Manager) Undo() (t Target, results []Result, err error) {
 				b.add(personal, func(d *clients.Document) error { return editList(d, []string{clients.DisabledKey}, r.without) }, r.Name)
 			}
 		}
-		t, restored = r.Target, r.Restored
+		t = r.Target
 		if results, _ = m.write(&b); Failures(results) == nil {
 			l.Removals = l.Removals[:len(l.Removals)-1]
 		}
 		return nil
 	})
-	if err == nil && restored {
-		var unwrapped []Result
-		unwrapped, err = m.Restore([]string{t.Name})
-		err = errors.Join(err, Failures(unwrapped))
-	}
 	return t, results, err
 }
 
@@ -154,18 +149,26 @@ func (r removal) without(names []string) []string {
 	return slices.DeleteFunc(names, func(name string) bool { return name == r.Name })
 }
 
-func (r removal) undo(d *clients.Document, change clients.Change) error {
+func (r removal) undo(d *clients.Document, change clients.Change, unwrap bool) error {
 	before, err := change.Before()
-	if err != nil || d.Revert(change, before) {
+	if err != nil {
 		return err
 	}
-	for _, path := range r.Deleted[change.File.Path] {
-		if old := before.Get(path...); old.Exists() && !d.Get(path...).Exists() {
-			err = errors.Join(err, d.Set(jsonc.Compact(old.Raw), path...))
+	missing := slices.DeleteFunc(slices.Clone(r.Deleted[change.File.Path]), func(path []string) bool {
+		return d.Get(path...).Exists() || !before.Get(path...).Exists()
+	})
+	if !d.Revert(change, before) {
+		for _, path := range missing {
+			err = errors.Join(err, d.Set(before.Get(path...).Raw, path...))
+		}
+		for _, project := range r.Disabled {
+			err = errors.Join(err, editList(d, disabledPath(project), r.without))
 		}
 	}
-	for _, project := range r.Disabled {
-		err = errors.Join(err, editList(d, disabledPath(project), r.without))
+	if err != nil || !unwrap {
+		return err
 	}
-	return err
+	return d.Unwrap(func(e clients.Entry) bool {
+		return slices.ContainsFunc(missing, func(path []string) bool { return slices.Equal(path, e.Path) })
+	})
 }

@@ -20,8 +20,7 @@ func (m Manager) Restore(names []string) (results []Result, err error) {
 			}
 		}
 		managed := slices.DeleteFunc(survey.Entries, func(e clients.Entry) bool {
-			// An entry in a tracked file that we never edited is a teammate's doing.
-			return e.Bridge == "" || e.File.Plugin || !chosen(e.Name) || !l.knows(e.File) && e.File.Tracked()
+			return e.Bridge == "" || e.File.Plugin || !chosen(e.Name) || l.isTeammates(e.File)
 		})
 		for _, group := range groupBy(managed, byFile) {
 			b.add(group[0].File, func(d *clients.Document) error {
@@ -48,6 +47,9 @@ func (m Manager) Restore(names []string) (results []Result, err error) {
 func (l *ledger) knows(file clients.File) bool {
 	return slices.ContainsFunc(l.Files, func(known clients.File) bool { return known.Path == file.Path })
 }
+
+// isTeammates reports whether a bridge in the file is another's doing: git tracks it, and import never edited it.
+func (l *ledger) isTeammates(file clients.File) bool { return !l.knows(file) && file.Tracked() }
 
 // takeBack deletes the addition, and the objects that were made to hold it.
 // One that the user has edited is theirs, and stays.

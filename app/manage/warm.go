@@ -1,6 +1,7 @@
 package manage
 
 import (
+	"cmp"
 	"slices"
 	"sync"
 
@@ -21,7 +22,7 @@ type Warming struct {
 	Client  string
 	Err     error // if it cannot be tried
 
-	otherGreeting proxy.Greeting
+	greetings []proxy.Greeting // Request is made once with each
 }
 
 // Warmings returns what would fill the caches of the named servers, or of all
@@ -36,14 +37,14 @@ func (m Manager) Warmings(names []string) (warmings []Warming) {
 		l, err := e.Launch(m.Env, m.Dir)
 		if key := cache.Digest(l.ID(), l.Dir, e.File.Client.ID, cache.Digest(slices.Sorted(slices.Values(l.Env))...)); !seen[key] {
 			seen[key] = true
-			request := control.Request{Action: control.Warm, Server: l.Name, Launch: l, Greeting: e.File.Client.Greeting}
-			warmings = append(warmings, Warming{request, e.File.Client.Name, err, e.File.Client.OtherGreeting})
+			request := control.Request{Action: control.Warm, Server: l.Name, Launch: l}
+			warmings = append(warmings, Warming{request, e.File.Client.Name, err, e.File.Client.Greetings})
 		}
 	}
 	c, _ := m.Config.Load() // the app reports a broken file
 	for _, s := range c.Defined {
 		if chosen(s.Name) {
-			warmings = append(warmings, Warming{Request: control.Request{Action: control.Warm, Server: s.Name}, Client: "HTTP"})
+			warmings = append(warmings, Warming{control.Request{Action: control.Warm, Server: s.Name}, "HTTP", nil, clients.Own.Greetings})
 		}
 	}
 	return warmings
@@ -56,17 +57,19 @@ func Warm(warmings []Warming, ask func(control.Request) (control.Response, error
 	group.SetLimit(warmAtOnce)
 	for _, w := range warmings {
 		group.Go(func() error {
-			var response control.Response
-			if w.Err == nil {
+			var tools string
+			for _, greeting := range w.greetings {
+				if w.Err != nil {
+					break
+				}
+				var response control.Response
+				w.Request.Greeting = greeting
 				response, w.Err = ask(w.Request)
-			}
-			if again := w.Request; w.Err == nil && w.otherGreeting.Version != "" {
-				again.Greeting = w.otherGreeting
-				_, w.Err = ask(again)
+				tools = cmp.Or(tools, response.Result)
 			}
 			turn.Lock()
 			defer turn.Unlock()
-			done(w, response.Result)
+			done(w, tools)
 			return nil
 		})
 	}
