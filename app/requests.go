@@ -8,7 +8,7 @@ import (
 	"io"
 	"log/slog"
 	"runtime"
-	"slices"
+	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
 
@@ -48,7 +48,7 @@ func (a *app) command(ctx context.Context, line string, conn io.ReadWriter) {
 // clicked carries out a click, and shows in the menu how it went.
 func (a *app) clicked(ctx context.Context, r control.Request) {
 	response, err := a.do(ctx, r)
-	if err != nil {
+	if err != nil && !errors.Is(err, errNoCopy) { // a copy may end just before its Kill is clicked
 		slog.Warn("a click failed", "action", r.Action, "cause", err)
 		a.extras.setOutcome("⚠ " + err.Error())
 		a.notifier.Say("That did not work; the top of the menu shows why")
@@ -80,7 +80,7 @@ func (a *app) do(ctx context.Context, r control.Request) (response control.Respo
 	case control.Kill:
 		err = a.kill(r)
 	case control.KillIdle:
-		err = a.each(r.Server, a.engine.KillIdle)
+		_, err = a.killEach(r.Server, a.engine.KillIdle)
 	case control.Start:
 		err = a.withSession(ctx, r, a.engine.Start)
 	case control.Refresh:
@@ -112,30 +112,35 @@ func errUnknown(name string) error {
 	return fmt.Errorf("no server is named %q; see: mcpnap status", name)
 }
 
-// each acts at once on the servers of a name, or on all if it is empty.
-func (a *app) each(name string, act func(id string) error) error {
+// killEach kills at once in the servers of a name, or in all if it is empty, and counts the copies that ended.
+func (a *app) killEach(name string, kill func(id string) (int, error)) (int64, error) {
 	records := a.engine.Records()
 	if name != "" {
 		if records = state.Named(records, name); len(records) == 0 {
-			return errUnknown(name)
+			return 0, errUnknown(name)
 		}
 	}
 	var group errgroup.Group
+	var total atomic.Int64
 	for _, record := range records {
-		group.Go(func() error { return act(record.ID) })
+		group.Go(func() error {
+			n, err := kill(record.ID)
+			total.Add(int64(n))
+			return err
+		})
 	}
-	return group.Wait()
+	err := group.Wait()
+	return total.Load(), err
 }
 
+var errNoCopy = errors.New("no copy of it has the pid")
+
 func (a *app) kill(r control.Request) error {
-	runsIt := func(s proxy.ServerStatus) bool {
-		return (r.Server == "" || s.ID == r.Server || s.Name == r.Server) &&
-			slices.ContainsFunc(s.Instances, func(in proxy.InstanceStatus) bool { return in.PID == r.PID })
+	killed, err := a.killEach(r.Server, func(id string) (int, error) { return a.engine.Kill(id, r.PID) })
+	if err == nil && killed == 0 && r.PID != 0 {
+		return fmt.Errorf("%w %d; see: mcpnap status --json", errNoCopy, r.PID)
 	}
-	if r.PID != 0 && !slices.ContainsFunc(a.engine.Snapshot(), runsIt) {
-		return fmt.Errorf("no copy of it has the pid %d; see: mcpnap status --json", r.PID)
-	}
-	return a.each(r.Server, func(id string) error { return a.engine.Kill(id, r.PID) })
+	return err
 }
 
 func (a *app) withRecord(r control.Request, act func(proxy.Record) error) error {

@@ -31,17 +31,17 @@ func (e *Engine) Register(r *Recipe) {
 }
 
 // Kill ends a server's instances, or only the one with the given pid, and
-// returns when they are gone. Sessions stay, and their next call wakes it.
-func (e *Engine) Kill(id string, pid int) error {
+// returns their number when they are gone. Sessions stay, and their next call wakes it.
+func (e *Engine) Kill(id string, pid int) (int, error) {
 	return e.stopWhere(id, func(in *instance) bool { return pid == 0 || in.pid() == pid })
 }
 
 // KillIdle is Kill for the instances that are counting down.
-func (e *Engine) KillIdle(id string) error {
+func (e *Engine) KillIdle(id string) (int, error) {
 	return e.stopWhere(id, func(in *instance) bool { return in.state() == Idle })
 }
 
-func (e *Engine) stopWhere(id string, chosen func(*instance) bool) error {
+func (e *Engine) stopWhere(id string, chosen func(*instance) bool) (int, error) {
 	var stopped []*instance
 	err := e.act(id, func(s *server) error {
 		for _, in := range s.instances {
@@ -55,7 +55,7 @@ func (e *Engine) stopWhere(id string, chosen func(*instance) bool) error {
 	for _, in := range stopped {
 		<-in.gone
 	}
-	return err
+	return len(stopped), err
 }
 
 // Start wakes the instance that the server's most recent session would use.

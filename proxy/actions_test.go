@@ -12,12 +12,12 @@ func TestKillFailsTheCallAndKeepsTheSession(t *testing.T) {
 		a, b := r.connect(r.launch("")), r.connect(r.launch(""))
 		cut, spared := a.Start(script{Sleep: time.Hour}), r.status().Instances[0].PID+1
 		id := b.Start(script{Sleep: time.Minute})
-		r.must(r.engine.KillIdle(r.status().ID))
-		r.must(r.engine.Kill(r.status().ID, spared-1))
+		r.want("killed as idle", r.killed(r.engine.KillIdle(r.status().ID)), 0)
+		r.want("killed by pid", r.killed(r.engine.Kill(r.status().ID, spared-1)), 1)
 		a.Failure(cut, "Kill")
 		r.want("the other instance", b.Report(id).PID, spared)
 		a.Run(script{})
-		r.must(r.engine.KillIdle(r.status().ID))
+		r.killed(r.engine.KillIdle(r.status().ID))
 		r.want("running", r.running(), 0)
 	})
 }

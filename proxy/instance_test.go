@@ -182,7 +182,7 @@ func TestASlowFirstCallIsAnnouncedAndKeptAlive(t *testing.T) {
 		}
 		c.Run(script{Sleep: time.Minute}) // one announcement per start
 
-		r.must(r.engine.Kill(r.status().ID, 0))
+		r.killed(r.engine.Kill(r.status().ID, 0))
 		r.must(r.engine.Start(r.status().ID))
 		time.Sleep(time.Minute)
 		c.Run(script{})

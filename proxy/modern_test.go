@@ -42,7 +42,7 @@ func TestAResourceListenOutlivesItsInstance(t *testing.T) {
 		listen := a.Begin("subscriptions/listen", `{"notifications":{"resourceSubscriptions":["file:///a"]}}`)
 		a.Next("notifications/subscriptions/acknowledged")
 		r.want("held by", r.status().Instances[0].HeldBy, "subscription")
-		r.must(r.engine.Kill(l.ID(), 0))
+		r.killed(r.engine.Kill(l.ID(), 0))
 
 		b.Run(script{Update: "file:///a"})
 		r.want("told on", subscriptionOf(a.Next("notifications/resources/updated")), listen)

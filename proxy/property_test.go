@@ -78,7 +78,7 @@ func playHistory(r *rig, random *rand.Rand) {
 			p.close()
 			players[i] = join()
 		case roll < 79:
-			r.must(r.engine.Kill(l.ID(), 0))
+			r.killed(r.engine.Kill(l.ID(), 0))
 		case roll < 82:
 			r.set(proxy.ServerSettings{Mode: []proxy.Mode{"", proxy.Isolated, proxy.Project}[random.IntN(3)], Disabled: random.IntN(8) == 0})
 		default:

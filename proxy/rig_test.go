@@ -87,6 +87,13 @@ func (r *rig) must(err error) {
 	}
 }
 
+// killed takes the results of a Kill.
+func (r *rig) killed(n int, err error) int {
+	r.Helper()
+	r.must(err)
+	return n
+}
+
 func (r *rig) want(what string, got, want any) {
 	r.Helper()
 	if diff := cmp.Diff(want, got); diff != "" {

@@ -23,19 +23,20 @@ type record struct {
 }
 
 func (tr *Tree) recordPath() string { return filepath.Join(tr.tracker.records, tr.mark+".json") }
+func (tr *Tree) draftPath() string  { return tr.recordPath() + ".tmp" }
 
 func (tr *Tree) writeRecord() {
 	data, err := json.Marshal(record{recordVersion, bootID(), startTimes(tr.members), startTimes(tr.spared), tr.spare, tr.container})
-	// No sync, which would delay every wake: a record means nothing after a reboot.
-	if err = errors.Join(err, os.MkdirAll(tr.tracker.records, 0o700)); err == nil {
-		err = os.WriteFile(tr.recordPath(), data, 0o600)
+	// Not home.WriteFile, whose sync would delay every wake: a record means nothing after a reboot.
+	if err = errors.Join(err, os.MkdirAll(tr.tracker.records, 0o700), os.WriteFile(tr.draftPath(), data, 0o600)); err == nil {
+		err = os.Rename(tr.draftPath(), tr.recordPath())
 	}
 	if err != nil {
 		slog.Warn("cannot record a process tree; a crash would leave it running", "cause", err)
 	}
 }
 
-func (tr *Tree) removeRecord() { _ = os.Remove(tr.recordPath()) }
+func (tr *Tree) removeRecord() { _, _ = os.Remove(tr.recordPath()), os.Remove(tr.draftPath()) }
 
 func (t *Tracker) readRecords() []*Tree {
 	var trees []*Tree
