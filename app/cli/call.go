@@ -35,6 +35,8 @@ func (c *cli) callCommand() *cobra.Command {
 			return err
 		case asJSON:
 			fmt.Println(result.Raw)
+		case len(args) == 1 && len(result.Items()) == 0:
+			fmt.Println("It has no tools, or is disabled; see: mcpnap status")
 		case len(args) == 1:
 			printTools(result)
 		default:

@@ -6,6 +6,7 @@ import (
 	"net"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"mcpnap/app/clients"
 	"mcpnap/app/control"
@@ -29,6 +30,7 @@ type examination struct {
 	manage.Manager
 	status   control.Status // zero if no app runs
 	findings []Finding
+	notFound []string // the servers whose command is reported as missing
 }
 
 // Examine checks the files, the machine and, if one runs, the app with that status.
@@ -62,6 +64,7 @@ func (e *examination) settings() {
 		}
 		if _, err := env.LookPath(s.Argv[0], environ.Abs(s.Dir, env.Home())); err != nil {
 			e.found(s.Name+": "+err.Error(), "install it, or "+edit)
+			e.notFound = append(e.notFound, s.Name)
 		}
 	}
 	if len(c.Defined) > 0 && e.status.Listening != c.Listen {
@@ -95,6 +98,7 @@ func (e *examination) entries() {
 		if l, err := entry.Launch(e.Env, e.Dir); err == nil {
 			if _, err := l.Env.LookPath(l.Argv[0], l.Dir); err != nil {
 				e.found(where+": "+err.Error(), "install it, correct the entry, or run: "+shell.Quote("mcpnap", "remove", entry.Name))
+				e.notFound = append(e.notFound, l.Name)
 			}
 		}
 	}
@@ -106,7 +110,7 @@ func (e *examination) app(version string) {
 		e.findings = append(e.findings, Finding{problem, "mcpnap quit; sessions reconnect by themselves", true})
 	}
 	for _, server := range e.status.Servers {
-		if server.State == proxy.Broken {
+		if server.State == proxy.Broken && !slices.Contains(e.notFound, server.Name) {
 			e.found(server.Name+" failed to start: "+server.Error, "see why with: "+shell.Quote("mcpnap", "logs", server.Name))
 		}
 	}

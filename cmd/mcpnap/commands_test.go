@@ -87,6 +87,7 @@ func TestCommandsActOnAServer(t *testing.T) {
 	}
 	w.mcpnap("set", "s", "enabled=false")
 	w.refuses([]string{"call", "s", "echo"}, "is disabled", "enabled=true")
+	mentions(t, w.mcpnap("call", "s"), "is disabled")
 	mentions(t, w.readIfAny(".mcpnap/config.json"), "// mine", `"keep_running": true`)
 
 	for words, args := range map[string][]string{

@@ -121,6 +121,33 @@ func TestBadHTTPRequestsAreRefusedWithTheCause(t *testing.T) {
 	post(http.StatusTooManyRequests, "1024", initialize)
 }
 
+// The limit on reading a request must end one that stalls, and no call or stream.
+func TestOnlyAStalledBodyTimesOut(t *testing.T) {
+	w := newWorld(t)
+	address := w.serveHTTP(nil, map[string]any{"s": entry(w.testServer("s"))})
+	e := w.endpoint("s")
+	c := e.client().Initialize()
+	c.Tools()
+	events, err := e.request(http.MethodGet, nil)
+	must(t, err)
+	defer events.Body.Close()
+	go deliverEvents(events.Body, c.Deliver)
+	held := c.Start(script{Ask: "elicitation/create"})
+	question := c.Next("elicitation/create")
+
+	conn, err := net.Dial("tcp", address)
+	must(t, err)
+	defer conn.Close()
+	fmt.Fprintf(conn, "POST /s/mcp HTTP/1.1\r\nHost: localhost\r\nContent-Type: application/json\r\nAuthorization: %s\r\nContent-Length: 2\r\n\r\n{", e.header.Get("Authorization"))
+	answer, _ := io.ReadAll(conn)
+	mentions(t, string(answer), "408", "within the limit of 10s")
+
+	c.Send(wire.Result(question.ID.Raw, "{}"))
+	c.Report(held)
+	w.mcpnap("set", "s", "enabled=false")
+	c.Next("notifications/tools/list_changed")
+}
+
 func TestAPortInUseLeavesBridgesWorking(t *testing.T) {
 	w := newWorld(t)
 	squatter, err := net.Listen("tcp", "127.0.0.1:0")

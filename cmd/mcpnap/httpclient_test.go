@@ -84,7 +84,12 @@ func (e *endpoint) exchange(deliver func(string), method, body string, extra ...
 		return // the answer will be missed
 	}
 	defer response.Body.Close()
-	for lines := bufio.NewReader(response.Body); ; {
+	deliverEvents(response.Body, deliver)
+}
+
+// deliverEvents reads a stream of events, or a lone JSON response.
+func deliverEvents(body io.Reader, deliver func(string)) {
+	for lines := bufio.NewReader(body); ; {
 		line, err := lines.ReadString('\n')
 		if line = strings.TrimPrefix(line, "data: "); strings.HasPrefix(line, "{") {
 			deliver(strings.TrimSpace(line))

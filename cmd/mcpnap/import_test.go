@@ -117,6 +117,11 @@ func TestDoctorNamesEachFix(t *testing.T) {
 
 	must(t, os.Remove(w.path(".gemini/settings.json")))
 	w.mcpnap("import", "--yes")
+	w.refuses([]string{"call", "missing"}, "was not found")
+	w.awaitState("missing", proxy.Broken)
+	if report, _ := w.try("doctor"); strings.Count(report, "was not found") != 1 {
+		t.Errorf("want the missing command once:\n%s", report)
+	}
 	w.mcpnap("remove", "missing")
 	mentions(t, w.mcpnap("doctor"), "Nothing is wrong")
 }

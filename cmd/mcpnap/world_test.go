@@ -71,8 +71,10 @@ func (w *world) end() {
 		kill(p.PID)
 	}
 	logs := w.readIfAny(".mcpnap/mcpnap.log") + w.readIfAny(".mcpnap/stderr.log")
-	if slices.ContainsFunc(strings.Split(logs, "=================="), isOurRace) || strings.Contains(logs, "panic") {
-		w.Error("the app raced or panicked")
+	for report := range strings.SplitSeq(logs, "==================") {
+		if isOurRace(report) || strings.Contains(report, "panic") {
+			w.Errorf("the app raced or panicked:\n%.6000s", report)
+		}
 	}
 	if w.Failed() {
 		w.Logf("the app's logs:\n%s", logs[max(0, len(logs)-6000):])
