@@ -16,6 +16,21 @@ func TestIconsSuitEachSystem(t *testing.T) {
 	}
 }
 
+// On Linux a panel may read the icon while systray replaces it, and get the size of one with the pixels of another.
+func TestIconsHaveOneSize(t *testing.T) {
+	sizes := map[[2]int]Icon{}
+	for _, icon := range []Icon{Asleep, Spawning, Running, Failed} {
+		config, err := png.DecodeConfig(bytes.NewReader(icon.PNG()))
+		if err != nil {
+			t.Fatal(icon, err)
+		}
+		sizes[[2]int{config.Width, config.Height}] = icon
+	}
+	if len(sizes) != 1 {
+		t.Errorf("got %v", sizes)
+	}
+}
+
 func everyPixel(t *testing.T, icon Icon, data []byte, want string, is func(colour, alpha uint32) bool) {
 	t.Helper()
 	img, err := png.Decode(bytes.NewReader(data))

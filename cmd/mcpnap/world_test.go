@@ -73,7 +73,7 @@ func (w *world) end() {
 	logs := w.readIfAny(".mcpnap/mcpnap.log") + w.readIfAny(".mcpnap/stderr.log")
 	for report := range strings.SplitSeq(logs, "==================") {
 		if isOurRace(report) || strings.Contains(report, "panic") {
-			w.Errorf("the app raced or panicked:\n%.6000s", report)
+			w.Errorf("the app raced or panicked:\n%s", report)
 		}
 	}
 	if w.Failed() {
@@ -81,10 +81,18 @@ func (w *world) end() {
 	}
 }
 
-// isOurRace excuses one race: systray bumps the menu's revision under one lock and reads it under another.
+// libraryRaces are the two ends of each race that any use of systray has.
+var libraryRaces = [][2]string{
+	// The menu's revision is bumped under one lock and read under another.
+	{"systray.refresh()", "systray.(*tray).GetLayout()"},
+	// The icon is replaced while a panel's copy is encoded. The signal that follows has the panel ask again.
+	{"systray.SetIcon()", "dbus/v5.(*Conn).handleCall()"},
+}
+
 func isOurRace(report string) bool {
-	inSystray := strings.Contains(report, "systray.refresh()") && strings.Contains(report, "systray.(*tray).GetLayout()")
-	return strings.Contains(report, "DATA RACE") && !inSystray
+	return strings.Contains(report, "DATA RACE") && !slices.ContainsFunc(libraryRaces, func(ends [2]string) bool {
+		return strings.Contains(report, ends[0]) && strings.Contains(report, ends[1])
+	})
 }
 
 // processes returns those that were started with this world's HOME.
