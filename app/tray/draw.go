@@ -20,7 +20,6 @@ type menu struct {
 
 type node struct {
 	entry    *systray.MenuItem // nil for a separator
-	kind     kind
 	label    string // "" while it is hidden
 	click    *control.Request
 	children []*node
@@ -49,45 +48,39 @@ func (m *menu) draw(want model) {
 	m.drawn = want
 }
 
-// drawItems updates nodes in place for as long as their kinds fit, and replaces
-// the rest. A separator cannot be removed, so the model never moves one.
+// drawItems updates nodes in place, adds those that are missing and hides those
+// left over. The model always has the same kind of item in one place.
 func drawItems(parent *systray.MenuItem, nodes []*node, items []item) []*node {
-	kept := 0
-	for kept < min(len(nodes), len(items)) && nodes[kept].kind == items[kept].kind {
-		kept++
-	}
-	for _, n := range nodes[kept:] {
-		n.remove()
-	}
-	nodes = nodes[:kept]
 	for i, it := range items {
 		if i == len(nodes) {
-			nodes = append(nodes, add(parent, it))
+			nodes = append(nodes, add(parent, it.kind))
 		}
 		nodes[i].update(it)
+	}
+	for _, n := range nodes[len(items):] {
+		n.update(item{})
 	}
 	return nodes
 }
 
-func add(parent *systray.MenuItem, it item) *node {
-	n := &node{kind: it.kind, label: escape(it.label, runtime.GOOS)}
+// add returns a hidden node, as nothing may be clicked before it has its channel.
+func add(parent *systray.MenuItem, k kind) *node {
+	n := new(node)
 	addSeparator, addPlain, addCheckbox := systray.AddSeparator, systray.AddMenuItem, systray.AddMenuItemCheckbox
 	if parent != nil {
 		addSeparator, addPlain, addCheckbox = parent.AddSeparator, parent.AddSubMenuItem, parent.AddSubMenuItemCheckbox
 	}
-	switch it.kind {
+	switch k {
 	case separator:
 		addSeparator()
 		return n
 	case checkbox:
-		n.entry = addCheckbox(n.label, "", it.checked)
+		n.entry = addCheckbox("", "", false)
 	case plain:
-		n.entry = addPlain(n.label, "")
+		n.entry = addPlain("", "")
 	}
 	n.entry.ClickedCh = make(chan struct{}, 1) // or a click while we draw is dropped
-	if n.label == "" {
-		n.entry.Hide()
-	}
+	n.entry.Hide()
 	return n
 }
 

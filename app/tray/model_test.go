@@ -37,7 +37,7 @@ func TestTheIconShowsWhatMattersMost(t *testing.T) {
 	}
 }
 
-// An item that changes its kind must be replaced, which an open menu would show.
+// An item cannot change its kind once it is drawn.
 func TestAChangeOfStateMovesNoItem(t *testing.T) {
 	var shape func([]item) []kind
 	shape = func(items []item) (kinds []kind) {
@@ -56,8 +56,8 @@ func TestAChangeOfStateMovesNoItem(t *testing.T) {
 	}
 }
 
-// A click on an item that is being replaced is lost.
-func TestCopiesAndOffersComeAndGoWithoutReplacingAnItem(t *testing.T) {
+// A click must reach the item that it was aimed at.
+func TestCopiesAndOffersComeAndGoWithoutMovingAnItem(t *testing.T) {
 	server := statusOf(proxy.Idle).Servers[0]
 	plainest := row(server, "s").children
 	server.Instances = []proxy.InstanceStatus{{PID: 11, Dir: "a"}, {PID: 12, Dir: "a"}}
