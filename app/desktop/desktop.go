@@ -11,8 +11,8 @@ import (
 	"mcpnap/proxy/link"
 )
 
-// patience bounds a question to a session that may be frozen.
-const patience = 3 * time.Second
+// openerPatience is how long a failure to open a file is waited for.
+const openerPatience = 3 * time.Second
 
 var variables = strings.Fields(`DBUS_SESSION_BUS_ADDRESS DISPLAY WAYLAND_DISPLAY XAUTHORITY
 	XDG_RUNTIME_DIR XDG_CURRENT_DESKTOP XDG_SESSION_TYPE XDG_DATA_DIRS`)
@@ -50,7 +50,7 @@ func Open(path string) error {
 		if err != nil {
 			return fmt.Errorf("cannot open %s: %s: %w", path, cmd.Args[0], err)
 		}
-	case <-time.After(patience): // it has become the editor
+	case <-time.After(openerPatience): // it has become the editor
 	}
 	return nil
 }

@@ -5,9 +5,13 @@ import (
 	"errors"
 	"fmt"
 	"os/exec"
+	"time"
 
 	"github.com/godbus/dbus/v5"
 )
+
+// busPatience tells a frozen bus from one that is slow, as at login or while the machine swaps.
+const busPatience = 15 * time.Second
 
 // Check returns why there can be no tray or notification, or nil.
 func Check() error {
@@ -27,7 +31,7 @@ func CheckPanel() error {
 // isOnBus has a connection of its own, as the shared one would launch a bus
 // where there is none.
 func isOnBus(name string) (found bool, err error) {
-	ctx, cancel := context.WithTimeout(context.Background(), patience)
+	ctx, cancel := context.WithTimeout(context.Background(), busPatience)
 	defer cancel() // which closes the connection
 	conn, err := dbus.SessionBusPrivateNoAutoStartup(dbus.WithContext(ctx))
 	if err != nil {
