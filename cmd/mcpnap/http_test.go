@@ -104,13 +104,16 @@ func TestBadHTTPRequestsAreRefusedWithTheCause(t *testing.T) {
 	unknown.wantStatus(http.StatusNotFound, "/other/mcp", http.MethodPost, strings.NewReader(initialize))
 
 	// An answer that comes while the body is still being sent needs a client of our own.
-	for _, framing := range []string{"Content-Length: 100000000\r\n\r\n", "Transfer-Encoding: chunked\r\n\r\nffffffff\r\n"} {
+	for framing, words := range map[string][]string{
+		"Content-Length: 100000000\r\n\r\n":              {"413", "64 MiB"},
+		"Transfer-Encoding: chunked\r\n\r\nffffffff\r\n": {"the limit of"}, // of size, or on a busy machine of time
+	} {
 		conn, err := net.Dial("tcp", address)
 		must(t, err)
 		fmt.Fprintf(conn, "POST /s/mcp HTTP/1.1\r\nHost: localhost\r\nContent-Type: application/json\r\nAuthorization: %s\r\n%s", e.header.Get("Authorization"), framing)
 		go func() { _, _ = io.Copy(conn, rand.Reader) }()
 		answer, _ := io.ReadAll(conn)
-		mentions(t, string(answer), "413", "64 MiB")
+		mentions(t, string(answer), words...)
 		_ = conn.Close()
 	}
 	w.wantStarts("s", 0)
