@@ -20,7 +20,7 @@ type menu struct {
 
 type node struct {
 	entry    *systray.MenuItem // nil for a separator
-	label    string // "" while it is hidden
+	label    string            // "" while it is hidden
 	click    *control.Request
 	children []*node
 }
