@@ -127,7 +127,7 @@ func TestBadHTTPRequestsAreRefusedWithTheCause(t *testing.T) {
 // The limit on reading a request must end one that stalls, and no call or stream.
 func TestOnlyAStalledBodyTimesOut(t *testing.T) {
 	w := newWorld(t)
-	address := w.serveHTTP(nil, map[string]any{"s": entry(w.testServer("s"))})
+	address := w.serveHTTP(map[string]any{"auth": "none"}, map[string]any{"s": entry(w.testServer("s"))})
 	e := w.endpoint("s")
 	c := e.client().Initialize()
 	c.Tools()
@@ -141,7 +141,7 @@ func TestOnlyAStalledBodyTimesOut(t *testing.T) {
 	conn, err := net.Dial("tcp", address)
 	must(t, err)
 	defer conn.Close()
-	fmt.Fprintf(conn, "POST /s/mcp HTTP/1.1\r\nHost: localhost\r\nContent-Type: application/json\r\nAuthorization: %s\r\nContent-Length: 2\r\n\r\n{", e.header.Get("Authorization"))
+	fmt.Fprint(conn, "POST /s/mcp HTTP/1.1\r\nHost: localhost\r\nContent-Type: application/json\r\nContent-Length: 2\r\n\r\n{")
 	answer, _ := io.ReadAll(conn)
 	mentions(t, string(answer), "408", "within the limit of 10s")
 
